@@ -1,0 +1,44 @@
+"""The `dimtarget` command. Each subcommand is a module with `add_parser` and `run`."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import dimtarget as dt
+from dimtarget.cli import demo, detect, evaluate
+from dimtarget.cli._messages import USER_ERRORS, report_error
+
+__all__ = ["main"]
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"dimtarget: error: {message} (see '{self.prog} --help')\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command line and return its exit status."""
+    parser = _Parser(prog="dimtarget", description="Find faint small targets at a set false-alarm rate.")
+    parser.add_argument("--version", action="version", version=f"dimtarget {dt.__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in (demo, detect, evaluate):
+        command.add_parser(commands).set_defaults(run=command.run)
+    args = parser.parse_args(argv)
+
+    # The codecs log harmless quirks of a file; what matters reaches the user as an error.
+    for codec in ("imagecodecs", "tifffile"):
+        logging.getLogger(codec).setLevel(logging.CRITICAL)
+    try:
+        return int(args.run(args))
+    except BrokenPipeError:  # as in `dimtarget detect ... | head`; Python flushes again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        print("dimtarget: interrupted", file=sys.stderr)
+        return 130
+    except USER_ERRORS as error:
+        report_error(error)
+        return 1
