@@ -1,0 +1,46 @@
+"""The command line, data and tables that the benchmarks share."""
+
+import argparse
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from dimtarget import io
+
+
+class Data:
+    """The data folder, laid out as README.md describes."""
+
+    def __init__(self, folder: Path, limit: int | None) -> None:
+        self.folder = folder
+        self.limit = limit
+
+    def images(self, subfolder: str) -> dict[str, NDArray[Any]]:
+        """Grey images by name. They go in plain sorted order, which fixes where targets are planted."""
+        files = sorted(io.list_images(self.folder / subfolder))[: self.limit]
+        pixels = {io.image_name(file): io.read_still(file).pixels for file in files}
+        return {name: x if x.ndim == 2 else x.mean(axis=-1) for name, x in pixels.items()}
+
+
+def run(description: str | None, parts: Sequence[Callable[[Data], None]]) -> None:
+    names = [part.__name__ for part in parts]
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the data folder")
+    parser.add_argument("--only", nargs="+", choices=names, default=names, help="the parts to run")
+    parser.add_argument("--limit", type=int, metavar="N", help="use N frames of each set, for a quick check")
+    args = parser.parse_args()
+    if not args.data.is_dir():
+        parser.error(f"{args.data} is not a folder")
+    for part in parts:
+        if part.__name__ in args.only:
+            part(Data(args.data, args.limit))
+
+
+def print_table(title: str, columns: Iterable[str], rows: Mapping[str, Iterable[float]], digits: int) -> None:
+    """Print a Markdown table."""
+    header = ["", *columns]
+    body = [[name, *(f"{value:.{digits}f}" for value in values)] for name, values in rows.items()]
+    lines = [f"| {' | '.join(cells)} |" for cells in [header, ["---"] * len(header), *body]]
+    print(title, "", *lines, "", sep="\n", flush=True)
