@@ -1,14 +1,15 @@
-"""The `dimtarget` command. Each subcommand is a module with `add_parser` and `run`."""
+"""The `dimtarget` command. Each public module here is a subcommand, with `add_parser` and `run`."""
 
 import argparse
+import importlib
 import logging
 import os
+import pkgutil
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 import dimtarget as dt
-from dimtarget.cli import demo, detect, evaluate
 from dimtarget.cli._messages import USER_ERRORS, report_error
 
 __all__ = ["main"]
@@ -24,8 +25,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="dimtarget", description="Find faint small targets at a set false-alarm rate.")
     parser.add_argument("--version", action="version", version=f"dimtarget {dt.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (demo, detect, evaluate):
-        command.add_parser(commands).set_defaults(run=command.run)
+    for module in pkgutil.iter_modules(__path__):
+        if not module.name.startswith("_"):
+            command = importlib.import_module(f"{__name__}.{module.name}")
+            command.add_parser(commands).set_defaults(run=command.run)
     args = parser.parse_args(argv)
 
     # The codecs log harmless quirks of a file; what matters reaches the user as an error.

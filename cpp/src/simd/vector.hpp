@@ -1,0 +1,94 @@
+#pragma once
+
+// The vector type of the instruction set being compiled. Only *kernels.cpp files include this.
+//
+// Those files keep their functions in an unnamed namespace, and call no inline function that other files
+// share (Eigen, most of the standard library): the linker might keep the AVX-512 copy for every caller.
+
+#include <cstdint>
+#include <utility>
+
+#include "simd/dispatch.hpp"
+#include "simd/rows.hpp"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+namespace dimtarget::simd {
+inline namespace DIMTARGET_ISA {
+
+inline constexpr Isa kIsa = Isa::DIMTARGET_ISA;
+inline constexpr int kLanes = kIsa == Isa::avx512 ? 16 : kIsa == Isa::avx2 ? 8 : 4;
+
+using Floats = float __attribute__((vector_size(4 * kLanes)));
+using Ints = std::int32_t __attribute__((vector_size(4 * kLanes)));
+
+inline Floats broadcast(float value) { return value - Floats{}; }
+
+inline Floats load(const float* from) {
+  Floats v;
+  __builtin_memcpy(&v, from, sizeof v);
+  return v;
+}
+
+inline void store(float* to, Floats v) { __builtin_memcpy(to, &v, sizeof v); }
+
+/// Stores no more than `count` lanes.
+inline void store(float* to, Floats v, Index count) {
+  if (count >= kLanes) return store(to, v);
+  for (int i = 0; i < count; ++i) to[i] = v[i];
+}
+
+template <class T>
+T min(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <class T>
+T max(T a, T b) {
+  return a > b ? a : b;
+}
+
+inline Floats abs(Floats v) { return Floats(Ints(v) & INT32_MAX); }
+
+inline Floats sqrt(Floats v) {
+  for (int i = 0; i < kLanes; ++i) v[i] = __builtin_sqrtf(v[i]);
+  return v;
+}
+
+inline float sum(Floats v) {
+  float total = 0;
+  for (int i = 0; i < kLanes; ++i) total += v[i];
+  return total;
+}
+
+/// Bit i is set where a[i] > b[i].
+inline unsigned greater_bits(Floats a, Floats b) {
+#if defined(__AVX512F__)
+  return _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ);
+#elif defined(__AVX2__)
+  return _mm256_movemask_ps(Floats(a > b));
+#elif defined(__x86_64__)
+  return _mm_movemask_ps(Floats(a > b));
+#else
+  const Ints bits = (a > b) & Ints{1, 2, 4, 8};
+  return bits[0] | bits[1] | bits[2] | bits[3];
+#endif
+}
+
+template <int kFirst, int... kLane>
+Floats alternate_lanes(Floats a, Floats b, std::integer_sequence<int, kLane...>) {
+  return __builtin_shufflevector(a, b, (2 * kLane + kFirst)...);
+}
+
+/// The even and the odd lanes of a followed by b.
+inline Floats even_lanes(Floats a, Floats b) {
+  return alternate_lanes<0>(a, b, std::make_integer_sequence<int, kLanes>{});
+}
+inline Floats odd_lanes(Floats a, Floats b) {
+  return alternate_lanes<1>(a, b, std::make_integer_sequence<int, kLanes>{});
+}
+
+}  // namespace DIMTARGET_ISA
+}  // namespace dimtarget::simd

@@ -1,0 +1,19 @@
+"""Users' arrays as the core takes them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+def as_pixels(array: ArrayLike, name: str = "image", ndim: int | None = None) -> NDArray[Any]:
+    """Real numbers in this machine's byte order, copied only if the core cannot read them in place."""
+    pixels = np.asarray(array)
+    dtype = pixels.dtype
+    if dtype.kind not in "biuf":
+        raise TypeError(f"{name} must hold integers or floats, not {dtype}")
+    if ndim is not None and pixels.ndim != ndim:
+        raise ValueError(f"{name} must be {ndim}-D, but its shape is {pixels.shape}")
+    if dtype.kind == "f" and dtype.itemsize not in (4, 8):
+        return pixels.astype(np.float32 if dtype.itemsize < 4 else np.float64)
+    return pixels if dtype.isnative else pixels.astype(dtype.newbyteorder("="))
