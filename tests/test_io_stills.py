@@ -31,7 +31,7 @@ def test_png_keeps_its_depth(tmp_path, dtype, shape, channel_axis):
     pixels = random_pixels(*shape, dtype=dtype)
     still = io.read_still(png(tmp_path, pixels))
     assert_array_equal(still.pixels, pixels, strict=True)
-    assert (still.channel_axis, still.mask, still.frame) == (channel_axis, None, 0)
+    assert (still.channel_axis, still.mask, still.index) == (channel_axis, None, 0)
 
 
 def test_identical_channels_count_as_one(tmp_path):
@@ -81,10 +81,10 @@ def test_content_decides_the_format(tmp_path, kind, mode):
 def test_tiff_pages_are_stills(tmp_path, dtype, options):
     stack = random_pixels(3, 5, 7).astype(dtype)
     tifffile.imwrite(tmp_path / "a.tif", stack, photometric="minisblack", **options)
-    stills = list(io.read_stills(tmp_path / "a.tif"))
-    assert [still.frame for still in stills] == [0, 1, 2]
+    stills = list(io.read_frames(tmp_path / "a.tif"))
+    assert [still.index for still in stills] == [0, 1, 2]
     assert_array_equal(np.stack([still.pixels for still in stills]), stack, strict=True)
-    with pytest.raises(ValueError, match="several pages"):
+    with pytest.raises(ValueError, match="several frames"):
         io.read_still(tmp_path / "a.tif")
 
 
@@ -109,7 +109,7 @@ def test_tiff_thumbnail_is_not_a_frame(tmp_path):
     with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
         tiff.write(random_pixels(2, 2), subfiletype=1)
         tiff.write(random_pixels(8, 9))
-    assert [(s.frame, s.pixels.shape) for s in io.read_stills(tmp_path / "a.tif")] == [(0, (8, 9))]
+    assert [(s.index, s.pixels.shape) for s in io.read_frames(tmp_path / "a.tif")] == [(0, (8, 9))]
 
 
 def test_cut_stack_gives_its_first_pages_then_raises(tmp_path):
@@ -119,8 +119,8 @@ def test_cut_stack_gives_its_first_pages_then_raises(tmp_path):
     with tifffile.TiffFile(path) as tiff:
         third_page = tiff.pages[2].offset
     path.write_bytes(path.read_bytes()[:third_page])
-    stills = io.read_stills(path)
-    assert [next(stills).frame, next(stills).frame] == [0, 1]
+    stills = io.read_frames(path)
+    assert [next(stills).index, next(stills).index] == [0, 1]
     with pytest.raises(ValueError, match="cut short"):
         next(stills)
 
@@ -128,7 +128,7 @@ def test_cut_stack_gives_its_first_pages_then_raises(tmp_path):
 def test_imagej_stack_without_pages_does_not_pass_for_one_frame(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", random_pixels(5, 8, 9), imagej=True, truncate=True)
     with pytest.raises(ValueError, match="1 of the 5"):
-        list(io.read_stills(tmp_path / "a.tif"))
+        io.read_still(tmp_path / "a.tif")
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.tif", "a.jpg", "a.bmp"])
@@ -155,7 +155,7 @@ def test_oversized_tiff_is_refused_from_its_header(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", random_pixels(5, 7))
     with tifffile.TiffFile(tmp_path / "a.tif", mode="r+") as tiff:
         tiff.pages[0].tags["ImageWidth"].overwrite(io.MAX_PIXELS)
-    with pytest.raises(ValueError, match="exceed the limit"):
+    with pytest.raises(ValueError, match="declares 2,684,354,816 bytes"):
         io.read_still(tmp_path / "a.tif")
 
 
@@ -184,11 +184,11 @@ def test_missing_path_and_empty_folder_raise(tmp_path):
 @needs_formats
 @pytest.mark.parametrize(("name", "pages"), [("thermal-16bit-lzw.tiff", 1), ("stack-big-endian.tif", 5)])
 def test_tiffs_of_other_programs_agree_with_pillow(name, pages):
-    stills = list(io.read_stills(FORMATS / name))
+    stills = list(io.read_frames(FORMATS / name))
     assert len(stills) == pages
     with Image.open(FORMATS / name) as reference:
         for still in stills:
-            reference.seek(still.frame)
+            reference.seek(still.index)
             assert_array_equal(still.pixels, np.asarray(reference))
 
 

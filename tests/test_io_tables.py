@@ -46,7 +46,8 @@ def test_boxes_as_spreadsheets_save_them(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no column named image"),
+        ("", "no column named row"),
+        ("row,col,height,width\n", "no column named image or frame"),
         ("image;row;col;width\n", "no column named height;"),
         ("image,row,row,col,height,width\n", "two columns are named row"),
         (HEADER + "a,1,x,1,1\n", "line 2: col is 'x'"),
@@ -68,9 +69,20 @@ def test_bad_table_names_the_cause(tmp_path, text, message):
         read_boxes(tmp_path, text)
 
 
-def test_other_encoding_names_the_fix(tmp_path):
-    with pytest.raises(ValueError, match="CSV UTF-8"):
-        read_boxes(tmp_path, BOXES, "utf-16")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["a", "é", "Größe", "año 5°", "señal€"])
+@pytest.mark.parametrize("padding", ["", "\n"])
+def test_encodings(tmp_path, encoding, name, padding):
+    boxes = read_boxes(tmp_path, f"{HEADER}{name},1,2,3,4\n{padding}", encoding)
+    assert boxes == {(name, 0): [(1, 2, 3, 4)]}
+
+
+def test_utf8_is_never_taken_for_another_encoding(tmp_path):
+    rng = np.random.default_rng(0)
+    for _ in range(100):
+        letters = rng.integers(0xA1, rng.choice([0x100, 0x500, 0x9000]), rng.integers(1, 40))
+        name = "a" + "".join(map(chr, letters)) + "z"
+        assert list(read_boxes(tmp_path, f"{HEADER}{name},1,2,3,4\n")) == [(name, 0)]
 
 
 def test_frame_column_and_a_dot_in_the_name(tmp_path):
@@ -110,9 +122,8 @@ def test_another_detectors_table_needs_four_columns(tmp_path):
 def test_failed_write_leaves_the_earlier_file(tmp_path):
     path = tmp_path / "found.csv"
     path.write_text("earlier")
-    with pytest.raises(KeyboardInterrupt), io.atomic_write(path) as stream:
-        stream.write(b"half")
-        raise KeyboardInterrupt
+    with pytest.raises(TypeError), io.atomic_write(path) as stream:
+        stream.writelines([b"half", None])
     assert path.read_text() == "earlier"
     assert list(tmp_path.iterdir()) == [path]
 
@@ -130,7 +141,7 @@ def test_input_is_not_overwritten_under_another_name(tmp_path):
 def test_pipe_is_written_to_not_replaced(tmp_path):
     pipe = tmp_path / "pipe"
     os.mkfifo(pipe)
-    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
         io.write_detections(pipe, {})
         assert reader.read().startswith(b"image,frame,row,col,score")
     assert pipe.is_fifo()

@@ -18,7 +18,7 @@ def atomic_write(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> Iterator[B
     """
     path = Path(path)
     if path.exists():
-        if any(os.path.exists(source) and path.samefile(source) for source in inputs):
+        if any(Path(source).exists() and path.samefile(source) for source in inputs):
             raise ValueError(f"{path} is an input and is not overwritten; choose another output name")
         if not path.is_file():  # a pipe or a device must be written to, never replaced
             with path.open("wb") as stream:

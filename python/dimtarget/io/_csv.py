@@ -1,10 +1,11 @@
-"""CSV tables as programs and spreadsheets save them: a text column `image`, and numbers."""
+"""CSV tables as programs and spreadsheets save them: columns of numbers and of text."""
 
 import csv
 import io
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,22 +21,31 @@ _GROUPED = {
 
 
 class Record(NamedTuple):
-    """One row. `where` names its file and line for messages; empty cells are absent from `numbers`."""
+    """One row. `where` names its file and line for messages; `mark` is the file's decimal mark."""
 
     where: str
-    image: str
-    numbers: dict[str, float]
+    cells: dict[str, str]
+    mark: str = "."
+
+    def text(self, column: str) -> str:
+        return self.cells.get(column_key(column), "")
+
+    def number(self, column: str) -> float:
+        """NaN for an empty cell."""
+        cell = self.text(column)
+        return _number(self.where, column, cell, self.mark) if cell else math.nan
 
     def require(self, column: str) -> float:
-        value = self.numbers.get(column, math.nan)
+        value = self.number(column)
         if not math.isfinite(value):
             raise ValueError(f"{self.where}: {column} needs a finite number")
         return value
 
-    def whole_number(self, column: str, default: int) -> int:
-        value = self.numbers.get(column, float(default))
-        if not (value.is_integer() and default <= value < 2**31):
-            raise ValueError(f"{self.where}: {column} must be a whole number from {default}, not {value:g}")
+    def whole_number(self, column: str, lowest: int) -> int:
+        """`lowest` if the table has no such column."""
+        value = self.require(column) if column_key(column) in self.cells else float(lowest)
+        if not (value.is_integer() and lowest <= value < 2**53):
+            raise ValueError(f"{self.where}: {column} must be a whole number from {lowest}, not {value:g}")
         return int(value)
 
 
@@ -44,37 +54,50 @@ def protect_text(text: str) -> str:
     return "'" + text if _FORMULA.match(text) else text
 
 
-def read_records(path: StrPath, required: Sequence[str], optional: Sequence[str]) -> list[Record]:
-    """Read the column `image` and the named numeric columns, from below the row that names them."""
+def read_text(path: StrPath) -> str:
+    """The text of a file in UTF-8, UTF-16 or Windows-1252, with its line ends made alike."""
+    import ftfy  # slow to import, and images do without it
+
+    text, _ = ftfy.guess_bytes(Path(path).read_bytes())
+    return io.StringIO(text.removeprefix("\ufeff"), newline=None).read()
+
+
+def read_records(
+    path: StrPath, required: Sequence[str], numeric: Sequence[str]
+) -> tuple[list[str], list[Record]]:
+    """The column names, from the row that has the `required` ones, and the rows below it.
+
+    Only the `numeric` columns are taken as evidence of the decimal mark.
+    """
+    text = read_text(path)
     try:
-        text = Path(path).read_text(encoding="utf-8-sig")
-        delimiter, header, rows = _split(text, ["image", *required])
-    except UnicodeDecodeError:
-        raise ValueError(f"{path}: not UTF-8 text; save the table as CSV UTF-8") from None
+        delimiter, header, rows = _split(text, required)
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{path}: {error}") from None
-
-    columns = [name for name in (*required, *optional) if name in header]
-    for name in ("image", *columns):
+    for name in ("image", "class", *numeric):
         if header.count(name) > 1:
             raise ValueError(f"{path}: two columns are named {name}")
 
     table = []
     for line, cells in rows:
-        where, row = f"{path}, line {line}", dict(zip(header, cells, strict=False))
+        where = f"{path}, line {line}"
+        row = dict(zip_longest(header, map(_restore_text, cells[: len(header)]), fillvalue=""))
         if any(cells[len(header) :]):
             raise ValueError(f"{where}: more cells than the header has; is a decimal comma unquoted?")
-        if not row.get("image"):
+        if row.get("image") == "":
             raise ValueError(f"{where}: the image name is missing")
-        if row["image"].casefold() == "total":
+        if row.get("image", "").casefold() == "total":
             raise ValueError(f"{where}: a row of totals would count as a target; delete it")
-        table.append((where, row["image"], {name: row[name] for name in columns if row.get(name)}))
+        table.append((where, row))
 
-    mark = _decimal_mark([(where, cell) for where, _, row in table for cell in row.values()], delimiter)
-    return [
-        Record(where, _restore_text(image), {name: _number(where, name, row[name], mark) for name in row})
-        for where, image, row in table
-    ]
+    mark = _decimal_mark(
+        ((where, row[name]) for where, row in table for name in numeric if name in row), delimiter
+    )
+    return [name for name in header if name], [Record(where, row, mark) for where, row in table]
+
+
+def column_key(name: str) -> str:
+    return name.casefold().replace(" ", "_")
 
 
 def _restore_text(cell: str) -> str:
@@ -88,7 +111,7 @@ def _split(text: str, required: Sequence[str]) -> tuple[str, list[str], list[tup
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         rows = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
         for _, cells in rows:
-            header = [cell.casefold().replace(" ", "_") for cell in cells]
+            header = [column_key(_restore_text(cell)) for cell in cells]
             absent = [name for name in required if name not in header]
             if not absent:
                 return delimiter, header, [(line, row) for line, row in rows if any(row)]
@@ -99,7 +122,7 @@ def _split(text: str, required: Sequence[str]) -> tuple[str, list[str], list[tup
     )
 
 
-def _decimal_mark(cells: Sequence[tuple[str, str]], delimiter: str) -> str:
+def _decimal_mark(cells: Iterable[tuple[str, str]], delimiter: str) -> str:
     """The file's decimal mark, from a number that can be read in only one way."""
     doubtful = None
     for where, cell in cells:

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+import dimtarget as dt
+from dimtarget import io
+
+BOX = "1 0.25 0.5 0.1 0.2\n"  # columns 8 to 11 and rows 4 and 5 of a 10 x 40 image
+TARGET = (4.5, 9.5, 2, 4, 4.5, 9.5)
+
+
+def write(folder, files):
+    folder.mkdir(exist_ok=True)
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    return folder
+
+
+def listed(truth):
+    return {key: table.tolist() for key, table in truth.items()}
+
+
+@pytest.fixture
+def pictures(tmp_path):
+    (tmp_path / "run").mkdir()
+    for name in ("f2", "f10", "f11"):
+        Image.new("L", (40, 10)).save(tmp_path / "run" / f"{name}.png")
+    return tmp_path / "run"
+
+
+@pytest.fixture
+def stack(tmp_path):
+    np.save(tmp_path / "clip.npy", np.zeros((3, 10, 40)))
+    return tmp_path / "clip.npy"
+
+
+def test_clip_tables_are_named_as_their_clips(tmp_path):
+    header = "Frame,row,col,height,width"
+    write(tmp_path, {"a.csv": f"{header},class\n3,4.5,9.5,2,4,bird\n", "b.csv": f"{header}\n0,4.5,9.5,2,4\n"})
+    truth = io.read_truth(tmp_path)
+    assert listed(truth) == {("a", 3): [(*TARGET, "bird")], ("b", 0): [TARGET]}
+    assert dt.evaluate([[(4, 9, 7)]], [truth["a", 3]]).hits == 1
+    assert list(io.read_truth(tmp_path / "a.csv", clip="x.mp4")) == [("x", 3)]
+
+
+def test_yolo_agrees_with_the_mask_of_the_same_box(tmp_path, pictures):
+    labels = write(tmp_path / "labels", {"f2.txt": BOX, "f10.txt": "", "classes.txt": "bird\ndrone\n"})
+    expected = {("f2", 0): [(*TARGET, "drone")], ("f10", 0): []}
+    assert listed(io.read_truth(labels, images=[pictures])) == expected
+    mask = np.zeros((10, 40), bool)
+    mask[4:6, 8:12] = True
+    np.save(tmp_path / "f2.npy", mask)
+    assert listed(io.read_truth(tmp_path / "f2.npy")) == {("f2", 0): [TARGET]}
+
+
+def test_labels_beside_the_frames_of_a_clip(pictures):
+    write(pictures, {"f10.txt": BOX})
+    assert listed(io.read_truth(pictures, clip=pictures)) == {("run", 1): [(*TARGET, "1")]}
+
+
+@pytest.mark.parametrize(
+    ("numbers", "first_frame", "frames"),
+    [([0, 2], None, [0, 2]), ([1, 3], None, [0, 2]), ([2], 1, [1]), ([2], 0, [2])],
+)
+def test_numbered_labels_of_a_clip(tmp_path, stack, numbers, first_frame, frames):
+    labels = write(tmp_path / "labels", {f"clip_{number}.txt": BOX for number in numbers})
+    assert list(io.read_truth(labels, clip=stack, first_frame=first_frame)) == [("clip", n) for n in frames]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"f1.txt": BOX}, "from 0 or from 1"),
+        ({"f0.txt": BOX, "f3.txt": BOX}, "the clip has 3"),
+        ({"x.txt": BOX}, "end in a frame number"),
+        ({"f0.txt": "0 10 5 4 2"}, "line 1: YOLO positions and sizes are shares"),
+        ({"f0.txt": "0 .1 .1 .2 .1 .2 .2"}, "five numbers"),
+        ({"f0.txt": BOX, "classes.txt": "bird"}, "class 1 is not among"),
+    ],
+)
+def test_doubtful_labels_name_the_cause(tmp_path, stack, files, message):
+    with pytest.raises(ValueError, match=message):
+        io.read_truth(write(tmp_path / "labels", files), clip=stack)
+
+
+def test_yolo_without_an_image_size(tmp_path):
+    with pytest.raises(ValueError, match="needs the size"):
+        io.read_truth(write(tmp_path, {"a.txt": BOX}))

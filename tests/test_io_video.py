@@ -1,0 +1,175 @@
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from dimtarget import io
+from dimtarget.io import _video
+
+MOV = Path(__file__).resolve().parents[2] / "shared" / "data" / "formats" / "dark-particles.mov"
+B_FRAMES = {"g": "10", "bf": "2"}
+KINDS = [
+    ("a.mp4", "h264", B_FRAMES),
+    ("a.mp4", "h264", {**B_FRAMES, "x264-params": "open-gop=1"}),
+    ("a.mkv", "h264", B_FRAMES),
+    ("a.avi", "h264", B_FRAMES),
+    ("a.avi", "mpeg4", {"g": "3"}),
+    ("a.mkv", "ffv1", {}),
+    ("a.ts", "h264", B_FRAMES),
+    ("a.h264", "h264", B_FRAMES),
+]
+
+
+def moving(count=40):
+    scene = np.random.default_rng(0).integers(20, 230, (32, 48 + count), np.uint8)
+    return [np.dstack([scene[:, shift : shift + 48]] * 3) for shift in range(count)]
+
+
+def encode(
+    path, pictures, codec="ffv1", options=None, *, given="rgb24", stored="yuv420p", ticks=None, sound=0
+):
+    header_first = {"movflags": "faststart"} if path.suffix == ".mp4" else {}
+    with av.open(path, "w", options=header_first) as container:
+        stream = container.add_stream(codec, 25, options)
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        stream.codec_context.pix_fmt = stored
+        if sound:
+            audio = container.add_stream("aac", 8000, layout="mono")
+            silence = av.AudioFrame.from_ndarray(np.zeros((1, 8000 * sound), "f4"), "fltp", "mono")
+            silence.sample_rate, silence.pts = 8000, 0
+            container.mux([*audio.encode(silence), *audio.encode(None)])
+        for tick, picture in zip(ticks or range(len(pictures)), pictures, strict=True):
+            frame = av.VideoFrame.from_ndarray(picture, format=given)
+            frame.pts, frame.time_base = tick, Fraction(1, 25)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("layout", "shape", "dtype", "top"),
+    [
+        ("gray16le", (3, 9, 11), np.uint16, 65535),
+        ("gray12le", (3, 9, 11), np.uint16, 4095),
+        ("gray", (3, 9, 11), np.uint8, 255),
+        ("gbrp16le", (3, 9, 11, 3), np.uint16, 65535),
+        ("gbrp10le", (3, 9, 11, 3), np.uint16, 1023),
+    ],
+)
+def test_lossless_video_keeps_its_values(tmp_path, layout, shape, dtype, top):
+    clip = np.random.default_rng(0).integers(0, top, shape, dtype)
+    path = encode(tmp_path / "a.mkv", clip, given=layout, stored=layout)
+    assert_array_equal(np.stack(list(io.frames(path))), clip, strict=True)
+
+
+@pytest.mark.parametrize(("stored", "dtype"), [("yuv420p", "u1"), ("yuv422p10le", "u2"), ("bgr0", "u1")])
+def test_grey_stored_as_colour_is_one_channel(tmp_path, stored, dtype):
+    pictures = moving(2)
+    first, _ = io.frames(encode(tmp_path / "a.mkv", pictures, stored=stored))
+    assert (first.shape, first.dtype) == ((32, 48), dtype)
+    assert np.corrcoef(first.ravel(), pictures[0][..., 0].ravel())[0, 1] > 0.9999
+
+
+def test_colour_clip_that_starts_black_keeps_one_shape(tmp_path):
+    pictures = [np.full((16, 16, 3), (5 * step, 0, 0), np.uint8) for step in range(40)]
+    clip = np.stack(list(io.frames(encode(tmp_path / "a.mkv", pictures))))
+    assert_allclose(clip, pictures, atol=3)
+
+
+def test_times_show_dropped_frames(tmp_path):
+    path = encode(tmp_path / "a.mkv", moving(5), ticks=[10, 11, 12, 17, 18])
+    assert_allclose([frame.time for frame in io.read_frames(path)], [0, 0.04, 0.08, 0.28, 0.32])
+    assert [frame.index for frame in io.read_frames(path, start=3)] == [3, 4]
+
+
+@pytest.mark.parametrize(("name", "codec", "options"), KINDS)
+def test_any_start_gives_the_frames_of_a_whole_run(tmp_path, name, codec, options):
+    with io.open_source(encode(tmp_path / name, moving(), codec, options)) as source:
+        whole = list(source.frames())
+        assert (source.count, len(whole), source.shape, source.is_clip) == (40, 40, (32, 48), True)
+        assert_allclose([frame.time for frame in whole], np.arange(40) / 25)
+        for start in (1, 9, 10, 11, 19, 28, 39, 40, 90):
+            part = list(source.frames(start, start + 3))
+            assert [(f.index, f.time) for f in part] == [(f.index, f.time) for f in whole[start : start + 3]]
+            assert_array_equal([f.pixels for f in part], [f.pixels for f in whole[start : start + 3]])
+
+
+def test_late_start_decodes_from_the_nearest_key_frame(tmp_path, monkeypatch):
+    decoded, decode = [], _video._decode
+    with io.open_source(encode(tmp_path / "a.mp4", moving(200), "h264", B_FRAMES)) as source:
+        monkeypatch.setattr(_video, "_decode", lambda file: (decoded.append(f) or f for f in decode(file)))
+        assert source.read(185).index == 185
+    assert 1 <= len(decoded) <= 10
+
+
+@pytest.mark.parametrize(("name", "codec", "options"), KINDS[:6])
+@pytest.mark.parametrize("share", [0.5, 0.62, 0.8])
+@pytest.mark.parametrize("start", [0, 4])
+def test_truncated_video_gives_its_frames_then_raises(tmp_path, name, codec, options, share, start):
+    path = encode(tmp_path / name, moving(80), codec, options)
+    whole = list(io.frames(path, start=start))
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    got = []
+    with pytest.raises(io.ReadError, match=rf"{name}.*cut short"):
+        got.extend(io.frames(path, start=start))
+    assert len(got) >= 5
+    assert_array_equal(got, whole[: len(got)])
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_longer_sound_is_not_truncation(tmp_path, name):
+    assert len(list(io.frames(encode(tmp_path / name, moving(), "h264", sound=4)))) == 40
+
+
+def test_playlist_is_not_followed(tmp_path):
+    encode(tmp_path / "a.mkv", moving(2))
+    (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile a.mkv\n")
+    with pytest.raises(io.ReadError, match="not a PNG"):
+        io.open_source(tmp_path / "list.mp4")
+
+
+def test_enormous_video_is_refused(tmp_path):
+    (tmp_path / "a.y4m").write_bytes(b"YUV4MPEG2 W60000 H60000 F25:1 Cmono\nFRAME\n" + bytes(100))
+    with pytest.raises(io.ReadError, match=r"impossible size|exceed the limit"):
+        io.open_source(tmp_path / "a.y4m")
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mov", "a.mkv"])
+def test_written_video_reads_back(tmp_path, name):
+    pictures = [np.full((21, 33, 3), (200, 20 * step, 40), np.uint8) for step in range(8)]
+    with io.video_writer(tmp_path / name, frame_rate=10) as video:
+        for picture in pictures:
+            video.write(picture)
+    frames = list(io.read_frames(tmp_path / name))
+    assert_allclose([frame.pixels[:21, :33] for frame in frames], pictures, atol=8)
+    assert_allclose([frame.time for frame in frames], np.arange(8) / 10)
+
+
+@pytest.mark.parametrize(
+    ("pictures", "message"),
+    [
+        ([], "at least one"),
+        ([np.zeros((4, 4, 3))], "uint8"),
+        ([*moving(1), np.zeros((4, 4, 3), "u1")], "the first had"),
+    ],
+)
+def test_failed_video_leaves_the_earlier_file(tmp_path, pictures, message):
+    path = tmp_path / "a.mp4"
+    path.write_text("earlier")
+    with pytest.raises(ValueError, match=message), io.video_writer(path) as video:
+        list(map(video.write, pictures))
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.skipif(not MOV.exists(), reason="the sample files are absent")
+def test_mov_of_another_program():
+    with av.open(MOV) as container:
+        reference = next(frame for n, frame in enumerate(container.decode(video=0)) if n == 260)
+    with io.open_source(MOV) as source:
+        frame = source.read(260)
+        assert (source.count, frame.pixels.shape) == (480, (424, 640, 3))
+    assert frame.time == pytest.approx(260 * 1001 / 24000)
+    assert_array_equal(frame.pixels, reference.to_ndarray(format="rgb24"))
