@@ -32,7 +32,7 @@ def mot_lines(found: NDArray[np.void]) -> Iterator[str]:
 
 def mot_records(path: StrPath, image: str) -> Iterator[Record]:
     for number, line in enumerate(read_text(path).splitlines(), 1):
-        where, cells = f"{path}, line {number}", _SEPARATOR.split(line.replace('"', "").strip())
+        where, cells = f"{path}, line {number}", _SEPARATOR.split(line.replace('"', "").strip().rstrip(",;"))
         if not any(cells):
             continue
         if not len(_FIELDS) <= len(cells) <= 10:
