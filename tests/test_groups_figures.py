@@ -91,14 +91,16 @@ def test_adaptation_gains_on_clustered_classes(clustered, options, expected):
 
 def test_known_counts(clustered):
     evidence, truth = clustered
-    as_prior = as_formation = 0
+    by_rank = one_by_one = 0
     for second in range(11):
         chosen = truth.sum(axis=1) == second
-        sample = (evidence.log_likelihood[chosen], truth[chosen])
-        as_prior += chosen.mean() * error(sample, prior=[1 - second / 10, second / 10])
-        as_formation += chosen.mean() * error(sample, formations={(10 - second, second): 1})
-    assert as_prior == near(7.10)
-    assert as_formation < as_prior  # the exact rule also uses what the others took of the count
+        found = groups.recognize(evidence.log_likelihood[chosen], formations={(10 - second, second): 1})
+        rank = found.posterior[..., 0].argsort().argsort()
+        by_rank += np.sum((rank < second) != truth[chosen])
+        one_by_one += np.sum(found.labels != truth[chosen])
+    # The reference forces the labels to match the count, which costs errors.
+    assert 100 * by_rank / truth.size == near(7.10)
+    assert one_by_one < by_rank
 
 
 @pytest.mark.parametrize(("size", "expected"), [(3, 12.98), (30, 9.25)])

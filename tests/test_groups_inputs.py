@@ -126,6 +126,7 @@ def test_bad_options(options, message):
         (Estimator("pacc", held_out=(LOGS, [0, 0, 0])), "no object of class 1"),
         (Estimator("pacc", held_out=(LOGS, [0, 1])), "truth has 2 entries for 3 objects"),
         (Estimator("pacc", held_out=(np.zeros((1, 3)), [0])), "held_out has the classes"),
+        (Estimator("acc", held_out=(groups.from_labels([0, 1], confusion=np.eye(2)), [0, 1])), "hard labels"),
         (Estimator("pacc", confusion=np.eye(2)), "applies only to acc"),
         (Estimator("em", shrink=True), "shrink applies only"),
         (Estimator("cc", cycles=2), "cycles applies only"),
@@ -170,3 +171,14 @@ def measure(values=(0,), means=(0, 1), variances=(1, 1)):
 def test_other_errors(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.usefixtures("each_simd")
+def test_conversions_keep_full_precision():
+    small = np.geomspace(1e-12, 1 - 1e-12, 10_001)
+    posterior = np.c_[small, 1 - small].clip(1e-12)
+    evidence = groups.from_posteriors(posterior, training_prior=[0.25, 0.75])
+    assert_allclose(evidence.log_likelihood, np.log(posterior / [0.25, 0.75]), rtol=1e-15, atol=1e-15)
+    logs = np.r_[np.linspace(-700, 0, 10_001), -800, -1e300, -np.inf]
+    found = groups.recognize(np.c_[logs, np.zeros_like(logs)])
+    assert_allclose(found.posterior[:, 0], np.exp(logs) / (1 + np.exp(logs)), rtol=2e-15)

@@ -32,7 +32,8 @@ CountTable arrivals(const CountTable& units, Index max_size) {
       const Index added = std::reduce(unit.begin(), unit.end());
       require(added > 0, "each unit needs at least one object");
       auto [size, counts] = state;
-      if ((size += added) > max_size) continue;
+      size += added;
+      if (size > max_size) continue;
       std::ranges::transform(counts, unit, counts.begin(), std::plus{});
       chances[{size, std::move(counts)}] += chance * units.weights[r] * added / size;
     }

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "groups/checks.hpp"
+#include "groups/kernels.hpp"
 #include "image/parallel.hpp"
 #include "image/require.hpp"
 
@@ -47,12 +48,14 @@ Group Batch::buffers(Index size) const {
 void Batch::load(Index id, Group& group) const {
   group.id = id;
   group.members = std::span(members_).subspan(starts_[id], group.size);
-  for (Index t = 0; t < group.size; ++t) {
-    group.log_scale[t] = exponentiate(log_likelihood(group, t), group.prior, row_of(group.likelihood, t));
-    require(group.log_scale[t] > -kInfinity, "object ", group.members[t],
+  for (Index t = 0; t < group.size; ++t)
+    group.log_scale[t] = scale_logs(log_likelihood(group, t), group.prior, row_of(group.likelihood, t));
+  if (const auto lost = std::ranges::find(group.log_scale, -kInfinity); lost != group.log_scale.end())
+    require(false, "object ", group.members[lost - group.log_scale.begin()],
             " is impossible under every class that the prior allows");
+  group_kernels().exp(group.likelihood.data(), group.likelihood.size());
+  for (Index t = 0; t < group.size; ++t)
     weigh(row_of(group.likelihood, t), group.prior, row_of(group.alone, t));
-  }
 }
 
 Group Batch::only_group() const {

@@ -10,6 +10,14 @@ constexpr double kSumTolerance = 1e-4;
 
 bool is_weight(double value) { return value >= 0 && value < kInfinity; }
 
+void check_unbounded_row(ConstRow logs, Index object) {
+  for (const double value : logs)
+    require(!std::isnan(value), "the log-likelihood of object ", object, " is NaN");
+  const double largest = std::ranges::max(logs);
+  require(largest < kInfinity, "the log-likelihood of object ", object, " is +infinity");
+  require(largest > -kInfinity, "object ", object, " is impossible under every class");
+}
+
 }  // namespace
 
 void check_matrix(const Array<double>& matrix, std::string_view name) {
@@ -20,8 +28,8 @@ void check_matrix(const Array<double>& matrix, std::string_view name) {
 
 void check_indices(const Array<Index>& indices, Index objects, Index limit, std::string_view name) {
   require(indices.size() == objects, name, " has ", indices.size(), " entries for ", objects, " objects");
-  for (const Index index : indices)
-    require(index >= 0 && index < limit, name, " must be from 0 to ", limit - 1, ", not ", index);
+  const Index* bad = std::ranges::find_if(indices, [&](Index index) { return index < 0 || index >= limit; });
+  if (bad != indices.end()) require(false, name, " must be from 0 to ", limit - 1, ", not ", *bad);
 }
 
 void check_concentration(std::optional<double> concentration) {
@@ -44,15 +52,8 @@ void check(const Evidence& evidence) {
   const Array<double>& logs = evidence.log_likelihood;
   check_matrix(logs, "log_likelihood");
   const Index objects = logs.rows();
-  for (Index t = 0; t < objects; ++t) {
-    double largest = -kInfinity;
-    for (const double value : row_of(logs, t)) {
-      require(!std::isnan(value), "the log-likelihood of object ", t, " is NaN");
-      largest = std::max(largest, value);
-    }
-    require(largest < kInfinity, "the log-likelihood of object ", t, " is +infinity");
-    require(largest > -kInfinity, "object ", t, " is impossible under every class");
-  }
+  for (Index t = 0; t < objects; ++t)
+    if (!std::isfinite(sum(row_of(logs, t)))) check_unbounded_row(row_of(logs, t), t);
   for (const double share : evidence.training_prior) require(share > 0, "training_prior must be positive");
   if (!evidence.labels.empty()) check_indices(evidence.labels, objects, logs.cols(), "labels");
 }

@@ -46,6 +46,8 @@ void check_needs(const Estimator& estimator, const Evidence& evidence) {
     const Index classes = estimator.held_out->evidence.log_likelihood.cols();
     require(classes == evidence.log_likelihood.cols(), "held_out has ", classes, " classes, not ",
             evidence.log_likelihood.cols());
+    require(estimator.held_out->evidence.confusion.empty() == evidence.confusion.empty(),
+            "held_out and the evidence must both be hard labels, or neither");
   }
   if (is_matching(method) || is_from_sum(method)) {
     const auto& variances = two_class_measurements(evidence).variances;
@@ -107,14 +109,14 @@ bool Estimation::gives_variance() const {
 
 Adjustment Estimation::calibrate(ConstRow prior) const {
   const Evidence& evidence = batch_.evidence();
-  if (estimator_.held_out) return calibrate_on_held_out(prior);
+  if (estimator_.held_out) return calibrate_on_held_out(*estimator_.held_out, prior);
   if (estimator_.method == acc)
     return calibrate_on_confusion(estimator_.confusion.value_or(evidence.confusion), batch_.classes());
   return calibrate_on_moments(evidence.measurements, estimator_.method == moment_matching);
 }
 
-Adjustment Estimation::calibrate_on_held_out(ConstRow prior) const {
-  const auto& [evidence, truth] = *estimator_.held_out;
+Adjustment Estimation::calibrate_on_held_out(const HeldOut& held_out, ConstRow prior) const {
+  const auto& [evidence, truth] = held_out;
   Array<double> values(evidence.log_likelihood.shape());
   Array<double> weights({batch_.classes(), truth.size()}, 0);
   for (Index t = 0; t < truth.size(); ++t) {

@@ -21,7 +21,7 @@ class Estimation {
 
  private:
   Adjustment calibrate(ConstRow prior) const;
-  Adjustment calibrate_on_held_out(ConstRow prior) const;
+  Adjustment calibrate_on_held_out(const HeldOut& held_out, ConstRow prior) const;
   void mean_statistic(const Group& group, Row mean) const;
   void repeat(const Group& group, const Estimate& out) const;
   Worker adjusted_worker(Index size) const;

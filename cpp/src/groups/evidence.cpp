@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "groups/checks.hpp"
+#include "groups/kernels.hpp"
 #include "image/require.hpp"
 
 namespace dimtarget::groups {
@@ -13,6 +14,16 @@ constexpr double kPosteriorFloor = 1e-12;
 
 // Admits posteriors that were saved to two or three places.
 constexpr double kPosteriorTolerance = 0.02;
+
+void check_posterior(ConstRow row, Index object) {
+  const double total = sum(row);
+  const bool sums_to_one = std::abs(total - 1) <= kPosteriorTolerance;
+  const bool negative = std::ranges::any_of(row, [](double value) { return value < 0; });
+  if (sums_to_one && !negative) return;
+  require(!negative, "the posterior of object ", object, " is negative");
+  require(!std::isnan(total), "the posterior of object ", object, " is NaN");
+  require(sums_to_one, "the posteriors of object ", object, " must sum to 1, not ", total);
+}
 
 /// The derivative of the log-loss with respect to 1 / temperature, in which the loss is convex.
 double loss_slope(const HeldOut& held_out, ConstRow prior, double temperature) {
@@ -36,17 +47,14 @@ Evidence from_posteriors(const Array<double>& posterior, std::vector<double> tra
   const Index classes = posterior.cols();
   training_prior = checked_shares(std::move(training_prior), classes, "training_prior");
   for (const double share : training_prior) require(share > 0, "training_prior must be positive, not 0");
+  for (Index t = 0; t < posterior.shape()[0]; ++t) check_posterior(row_of(posterior, t), t);
   Array<double> logs(posterior.shape());
-  for (Index t = 0; t < posterior.shape()[0]; ++t) {
-    const ConstRow row = row_of(posterior, t);
-    for (Index i = 0; i < classes; ++i) {
-      require(!std::isnan(row[i]), "the posterior of object ", t, " is NaN");
-      require(row[i] >= 0, "the posterior of object ", t, " is negative");
-      logs(t, i) = std::log(std::max(row[i], kPosteriorFloor) / training_prior[i]);
-    }
-    require(std::abs(sum(row) - 1) <= kPosteriorTolerance, "the posteriors of object ", t,
-            " must sum to 1, not ", sum(row));
-  }
+  std::ranges::transform(posterior, logs.begin(),
+                         [](double value) { return std::max(value, kPosteriorFloor); });
+  group_kernels().log(logs.data(), logs.size());
+  std::vector<double> offsets(classes);
+  std::ranges::transform(training_prior, offsets.begin(), [](double share) { return -std::log(share); });
+  for (Index t = 0; t < logs.shape()[0]; ++t) add(offsets, row_of(logs, t));
   return {.log_likelihood = std::move(logs), .training_prior = std::move(training_prior)};
 }
 

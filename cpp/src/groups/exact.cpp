@@ -19,6 +19,7 @@ constexpr double kLogSafe = -640;
 struct Log {
   double log = -kInfinity;
 
+  bool operator<(Log other) const { return log < other.log; }
   Log operator*(Log other) const { return {log + other.log}; }
   void operator+=(Log other) {
     const double high = std::max(log, other.log);
@@ -65,9 +66,9 @@ Number pass_backward(const Lattice& lattice, const Array<Number>& likelihood,
       }
       backward[state] = here;
     }
-    Number total{};
-    for (const Number part : joint) total += part;
-    for (Index i = 0; i < std::ssize(row); ++i) posterior(t, i) = ratio(joint[i], total);
+    const Number largest = *std::max_element(joint.begin(), joint.end());
+    for (Index i = 0; i < std::ssize(row); ++i) posterior(t, i) = ratio(joint[i], largest);
+    normalize(row_of(posterior, t));
   }
   return backward[Lattice::kEmpty];
 }

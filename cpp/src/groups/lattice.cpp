@@ -26,7 +26,7 @@ void Lattice::add_level(std::span<const Index> caps) {
   const State end = first_.back();
   const auto require_room = [](bool room) {
     require(room, "the group has too many possible compositions to enumerate (the limit is ", kMaxStates,
-            " states); split it, or recognize it with a concentration");
+            " states); only recognize with a concentration takes larger groups");
   };
   require_room(end * classes_ <= kMaxLinks);
   next_.resize(end * classes_, kOutside);

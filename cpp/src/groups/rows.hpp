@@ -39,25 +39,27 @@ inline double normalize(Row row) {
 
 /// Bayes' rule. Returns the probability of the data.
 inline double weigh(ConstRow likelihood, ConstRow prior, Row posterior) {
-  for (Index i = 0; i < std::ssize(prior); ++i) posterior[i] = prior[i] * likelihood[i];
-  return normalize(posterior);
+  const double total = std::inner_product(prior.begin(), prior.end(), likelihood.begin(), 0.0);
+  for (Index i = 0; i < std::ssize(prior); ++i) posterior[i] = prior[i] * likelihood[i] / total;
+  return total;
 }
 
-/// Likelihoods over the largest that the prior allows, whose logarithm is returned. If that is -infinity,
-/// `likelihood` is left as it was.
-inline double exponentiate(ConstRow log_likelihood, ConstRow prior, Row likelihood) {
+/// Log-likelihoods less the largest that the prior allows, which is returned; the classes that it rules out
+/// get -infinity. If that is all of them, `scaled` is left as it was.
+inline double scale_logs(ConstRow log_likelihood, ConstRow prior, Row scaled) {
   double largest = -kInfinity;
   for (Index i = 0; i < std::ssize(prior); ++i)
-    largest = std::max(largest, prior[i] > 0 ? log_likelihood[i] : -kInfinity);
+    if (prior[i] > 0) largest = std::max(largest, log_likelihood[i]);
   if (largest == -kInfinity) return largest;
   for (Index i = 0; i < std::ssize(prior); ++i)
-    likelihood[i] = prior[i] > 0 ? std::exp(log_likelihood[i] - largest) : 0;
+    scaled[i] = prior[i] > 0 ? log_likelihood[i] - largest : -kInfinity;
   return largest;
 }
 
 /// Bayes' rule from logarithms. If the prior rules the object out, returns false and changes nothing.
 inline bool weigh_logs(ConstRow log_likelihood, ConstRow prior, Row posterior) {
-  if (exponentiate(log_likelihood, prior, posterior) == -kInfinity) return false;
+  if (scale_logs(log_likelihood, prior, posterior) == -kInfinity) return false;
+  for (double& value : posterior) value = std::exp(value);
   weigh(posterior, prior, posterior);
   return true;
 }

@@ -19,7 +19,7 @@ double sequential_evidence(const Group& group, double concentration) {
   double log_evidence = 0;
   for (Index t = 0; t < group.size; ++t) {
     log_evidence +=
-        std::log(weigh(row_of(group.likelihood, t), weights, posterior) / (1 + t / concentration));
+        std::log(weigh(row_of(group.likelihood, t), weights, posterior)) - std::log1p(t / concentration);
     for (Index i = 0; i < group.classes(); ++i) weights[i] += posterior[i] / concentration;
   }
   return log_evidence;
