@@ -19,7 +19,10 @@ DIMTARGET_RECORD(SceneFrame, image, truth, to_world);
 
 namespace dimtarget::bindings {
 
+void bind_identify(py::module_& module);
+
 void bind_fields(py::module_&& module) {
+  bind_identify(module);
   module.attr("AUTOREGRESSIVE") = Autoregressive{};
   module.attr("DOUBLY_STOCHASTIC") = DoublyStochastic{};
   module.attr("ADDITIVE") = Additive{};

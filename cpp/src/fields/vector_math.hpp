@@ -38,6 +38,21 @@ inline Floats exp2(Floats x) {
   return Floats(Ints(power) + (Ints(shifted) << 23));
 }
 
+template <int kBit, int... kLane>
+Floats swapped(Floats v, std::integer_sequence<int, kLane...>) {
+  return __builtin_shufflevector(v, v, (kLane ^ kBit)...);
+}
+
+/// The sum of the lanes, in every lane.
+template <int kBit = 1>
+[[gnu::always_inline]] inline Floats total(Floats v) {
+  if constexpr (kBit == kLanes) {
+    return v;
+  } else {
+    return total<2 * kBit>(v + swapped<kBit>(v, std::make_integer_sequence<int, kLanes>{}));
+  }
+}
+
 inline Floats tanh(Floats x) {
   const Floats e = exp2(min(max(x, broadcast(-20)), broadcast(20)) * (2 / kLn2));
   return (e - 1) / (e + 1);

@@ -11,14 +11,33 @@ from dimtarget.fields._generate import (
     doubly_stochastic,
     doubly_stochastic_frames,
 )
+from dimtarget.fields._hidden import (
+    CorrelationMaps,
+    Filtered,
+    FilteredImage,
+    Posterior,
+    correlation_maps,
+    kalman,
+    kalman_image,
+    posterior,
+    segment,
+)
+from dimtarget.fields._identify import Fit, ImageFit, Parameters, identify, to_tanh
 from dimtarget.fields._scene import Clip, Frame, Group, Scene, Target
 
 __all__ = [
     "Additive",
     "Clip",
+    "CorrelationMaps",
     "Field",
+    "Filtered",
+    "FilteredImage",
+    "Fit",
     "Frame",
     "Group",
+    "ImageFit",
+    "Parameters",
+    "Posterior",
     "Scene",
     "Target",
     "additive",
@@ -26,6 +45,13 @@ __all__ = [
     "autoregressive_frames",
     "colour",
     "correlation",
+    "correlation_maps",
     "doubly_stochastic",
     "doubly_stochastic_frames",
+    "identify",
+    "kalman",
+    "kalman_image",
+    "posterior",
+    "segment",
+    "to_tanh",
 ]

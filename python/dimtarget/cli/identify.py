@@ -1,0 +1,82 @@
+"""`dimtarget identify`: the doubly stochastic model of an image or a sequence."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dimtarget import io
+from dimtarget.cli import _options
+from dimtarget.cli._messages import say
+
+if TYPE_CHECKING:
+    from dimtarget.fields import Fit
+
+
+def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = commands.add_parser(
+        "identify",
+        help="fit a random-field model to an image or a sequence",
+        description="Fit a doubly stochastic model, and print its parameters with their standard errors.",
+    )
+    add = parser.add_argument
+    add("input", type=Path, help="an image (its first page), or a .npy file of a sequence or an image")
+    add(
+        "--method",
+        choices=["likelihood", "em", "published", "published_sign"],
+        default="likelihood",
+        help="the others take only sequences, and the published ones are inconsistent (default: likelihood)",
+    )
+    add("--json", action="store_true", help="print the keywords for dimtarget.fields.doubly_stochastic")
+    add("--plot", type=Path, metavar="PNG", help="draw the local correlation, and an image's segments")
+    classes = _options.number(int, "a whole number from 1 to 32", lambda x: 1 <= x <= 32)
+    add("--classes", type=classes, default=2, metavar="N", help="segments in the plot (default: 2)")
+    return parser
+
+
+def run(args: argparse.Namespace) -> int:
+    from dimtarget import fields
+
+    if args.plot and args.plot.suffix.lower() != ".png":
+        raise ValueError(f"{args.plot}: the plot is a PNG file, so its name must end in .png")
+    data = _read(args.input)
+    fit = fields.identify(data, method=args.method)
+    fits = {"sequence": fit} if data.ndim == 1 else {"down columns": fit.axes[0], "along rows": fit.axes[1]}
+    if args.json:
+        print(json.dumps(fit.model))
+    for title, part in fits.items():
+        (say if args.json else print)(_describe(title, part))
+    if args.plot:
+        from dimtarget.fields import plots
+
+        figure = (
+            plots.sequence_fit(data, fit) if data.ndim == 1 else plots.image_fit(fit, classes=args.classes)
+        )
+        with io.atomic_write(args.plot, inputs=[args.input]) as stream:
+            figure.savefig(stream, format="png")
+        if data.ndim == 2 and not fit.maps.converged:
+            say("The correlation maps did not converge fully; the plot shows the last iterate.")
+    return 0
+
+
+def _read(path: Path) -> NDArray[Any]:
+    if path.suffix.lower() == ".npy":
+        try:
+            return np.lib.format.open_memmap(path, mode="r").squeeze()
+        except ValueError as error:
+            raise ValueError(f"{path}: cannot read the array: {error}") from error
+    still = next(io.read_stills(path))
+    if still.mask is not None:
+        raise ValueError(f"{path} has transparent pixels; crop it to a part without them")
+    return still.pixels if still.channel_axis is None else np.asarray(still.pixels.mean(axis=-1))
+
+
+def _describe(title: str, fit: "Fit") -> str:
+    lines = [f"{title}: {fit.report}"]
+    for name, value in fit.model.items():
+        error = getattr(fit.errors, name, np.inf)
+        lines.append(f"  {name:<11}{value:.6g}" + (f" +- {error:.2g}" if np.isfinite(error) else ""))
+    return "\n".join(lines)
