@@ -15,6 +15,7 @@ from dimtarget.predictors._adaptive import (
     TrainingChannel,
 )
 from dimtarget.thresholds import Windowed
+from reference_fields import default_field
 
 ALL = [
     lambda: KnownCovariance.autoregressive(0.9, noise_variance=0.01, frames=2, frame_rho=0.5),
@@ -169,28 +170,40 @@ def test_segments_get_their_own_predictors():
     assert np.mean(gains) == pytest.approx(2.1, abs=0.2)
 
 
-def test_local_correlations_gain_little_over_a_fixed_predictor_with_a_window():
-    def windowed(residual):
-        return residual / Windowed(tail="student").decide(residual, pfa=1e-3).level
+def windowed(residual):
+    return residual / Windowed(tail="student").decide(residual, pfa=1e-3).level
 
-    def fixed(x):
-        return KnownCovariance.autoregressive(0.8, mean=0).residual(x)
 
-    statistics = {
-        0.01: fixed,
-        0.44: lambda x: windowed(fixed(x)),
-        0.45: lambda x: windowed(DoublyStochastic(rho=0.8, mean=0).residual(x)),
-        0.47: lambda x: windowed(DoublyStochastic(estimator="map", rho=0.8, mean=0).residual(x)),
-        0.18: lambda x: windowed(fields.kalman_image(x, rho=0.8, mean=0).error),
-    }
-    clean = np.array([fields.doubly_stochastic((128, 128), seed=seed).values for seed in range(20)])
-    marked = clean.copy()
-    marked[:, 16:113:16, 16:113:16] += 0.7
-    for pd, statistic in statistics.items():
-        level = np.quantile([statistic(x)[8:-8, 8:-8] for x in clean], 1 - 1e-3)
-        assert np.mean([statistic(x)[16:113:16, 16:113:16] >= level for x in marked]) == pytest.approx(
-            pd, abs=0.06
-        )
+def weighted_by_variance(x, rho):
+    """The exact precision-weighted statistic if `rho` is true, over its deviation."""
+    b, a = rho
+    weight = 1 / ((1 - a * a) * (1 - b * b))
+    e = weight * (x - a * np.roll(x, 1, 1) - b * np.roll(x, 1, 0) + a * b * np.roll(x, (1, 1), (0, 1)))
+
+    def adjoint(y, a, b):
+        return y + np.roll(a * y, -1, 1) + np.roll(b * y, -1, 0) + np.roll(a * b * y, (-1, -1), (0, 1))
+
+    return adjoint(e, -a, -b) / np.sqrt(adjoint(weight, a * a, b * b))
+
+
+@pytest.mark.parametrize(
+    ("pd", "statistic"),
+    [
+        (0.01, lambda x, _: KnownCovariance.autoregressive(0.8, mean=0).residual(x)),
+        (0.44, lambda x, _: windowed(KnownCovariance.autoregressive(0.8, mean=0).residual(x))),
+        (0.45, lambda x, _: windowed(DoublyStochastic(rho=0.8, mean=0).residual(x))),
+        (0.47, lambda x, _: windowed(DoublyStochastic(estimator="map", rho=0.8, mean=0).residual(x))),
+        (0.18, lambda x, _: windowed(fields.kalman_image(x, rho=0.8, mean=0).error)),
+        (0.02, lambda x, _: weighted_by_variance(x, fields.correlation_maps(x, rho=0.8, mean=0).rho)),
+        (0.59, weighted_by_variance),
+    ],
+)
+def test_detection_in_doubly_stochastic_clutter(pd, statistic):
+    made, points = [default_field(seed) for seed in range(20)], np.zeros((128, 128))
+    points[16:113:16, 16:113:16] = 0.7
+    level = np.quantile([statistic(f.values, f.rho)[8:-8, 8:-8] for f in made], 1 - 1e-3)
+    found = [statistic(f.values + points, f.rho)[points > 0] >= level for f in made]
+    assert np.mean(found) == pytest.approx(pd, abs=0.06)
 
 
 def test_the_training_channel_finds_the_best_weights():

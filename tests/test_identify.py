@@ -11,6 +11,7 @@ from scipy import linalg, sparse, stats
 from dimtarget import fields
 from dimtarget.cli import main
 from dimtarget.fields import Additive
+from reference_fields import default_field, two_passes
 
 BASE = Additive(rho=0.5, hidden_rho=0.9, spread=0.2, innovation_variance=1)
 N = 100_000
@@ -32,7 +33,7 @@ def base():
 
 @pytest.fixture(scope="module")
 def images():
-    return [fields.doubly_stochastic((128, 128), seed=seed) for seed in range(10)]
+    return [default_field(seed) for seed in range(10)]
 
 
 def test_the_worked_example():
@@ -230,9 +231,11 @@ def test_the_map_solves_its_normal_equations(shape):
 
 def test_the_maps_follow_the_hidden_fields(images):
     maps = [fields.correlation_maps(x.values, rho=0.8, mean=0) for x in images]
-    truth = np.array([x.rho for x in images])
-    assert rms([m.rho for m in maps] - truth) == pytest.approx(0.077, abs=0.015)
-    assert rms(0.8 - truth) == pytest.approx(0.18, abs=0.03)
+    truth = [x.rho[1] for x in images]
+    assert np.mean([rms(m.rho[1] - a) for m, a in zip(maps, truth, strict=True)]) == pytest.approx(
+        0.077, abs=0.015
+    )
+    assert np.mean([rms(0.8 - a) for a in truth]) == pytest.approx(0.18, abs=0.03)
     assert max(max(m.iterations) for m in maps) <= 30
 
 
@@ -271,9 +274,7 @@ def test_the_raster_filter_follows_the_hidden_fields(images):
 def test_segmentation_finds_a_smooth_disc():
     disc = np.hypot(*np.mgrid[:128, :128] - 63.5) < 40
     rho, x = np.where(disc, 0.9, 0.5)[..., None], np.random.default_rng(0).normal(size=(128, 128, 10))
-    for lines in x.swapaxes(0, 1), x:
-        for i in range(1, 128):
-            lines[i] = rho[i] * lines[i - 1] + np.sqrt(1 - rho[i] ** 2) * lines[i]
+    two_passes(x, rho, rho)
     maps = np.array(
         [fields.correlation_maps(image, rho=0.7).rho.mean(axis=0) for image in np.moveaxis(x, 2, 0)]
     )
@@ -348,7 +349,9 @@ def test_the_command_prints_and_plots_an_image(tmp_path, capsys, images):
     assert "along rows: converged" in err
     with Image.open(tmp_path / "a.png") as plot:
         assert plot.size == (1100, 800)
-        picture = (tmp_path / "a.png").read_bytes()
+        assert np.std(plot) > 10
+    Image.fromarray((128 + 25 * images[0].values).astype(np.uint8)).save(tmp_path / "a.png")
+    picture = (tmp_path / "a.png").read_bytes()
     assert main(["identify", str(tmp_path / "a.png"), "--plot", str(tmp_path / "a.png")]) == 1
     assert (tmp_path / "a.png").read_bytes() == picture
 
