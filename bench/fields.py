@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from common import Data, print_table, run
 from dimtarget import fields, thresholds
+from dimtarget.predictors import Predictor
 from dimtarget.predictors import _adaptive as predictors
 
 MODEL = fields.Additive()
@@ -80,8 +81,18 @@ def speed(_: Data) -> None:
         solve = functools.partial(fields.posterior, x, MODEL, mean=0)
         np.testing.assert_allclose(solve().rho, MODEL.rho + banded_map(x), atol=1e-9)
         compare(f"MAP {n} / solveh_banded", solve, functools.partial(banded_map, x), 15)
-    x = fields.additive(10**5, MODEL).values
-    compare("identify 100000 / statsmodels", lambda: fields.identify(x), lambda: statsmodels_fit(x), 1)
+    sequences = {
+        "additive": fields.additive(10**5, MODEL),
+        "tanh": fields.doubly_stochastic(10**5, hidden_rho=0.9),
+    }
+    for name, field in sequences.items():
+        x = field.values.astype(float)
+        compare(
+            f"identify, {name} / statsmodels",
+            functools.partial(fields.identify, x),
+            functools.partial(statsmodels_fit, x),
+            2,
+        )
 
     image = fields.autoregressive((256, 256), rho=0.5)
     patches = np.lib.stride_tricks.sliding_window_view(np.pad(image, 2, "reflect"), (5, 5)).reshape(-1, 25)
@@ -115,7 +126,7 @@ def recovery(_: Data) -> None:
 def stages(_: Data) -> None:
     """The time of each predictor and threshold alone."""
     image = next(fields.Scene().frames()).image
-    models = [
+    models: list[Predictor] = [
         predictors.KnownCovariance.autoregressive(0.9),
         predictors.TileLeastSquares(),
         predictors.PerSegment(),
@@ -126,7 +137,10 @@ def stages(_: Data) -> None:
     residual = models[1].residual(image)
     works = [functools.partial(model.residual, image, threads=1) for model in models]
     limits = [thresholds.Gaussian(), thresholds.Windowed(), thresholds.OneLoop(), thresholds.TwoLoop()]
-    timed = [*works, *(functools.partial(t.decide, residual, pfa=1e-4, threads=1) for t in limits)]
+    timed: list[Callable[[], object]] = [
+        *works,
+        *(functools.partial(t.decide, residual, pfa=1e-4, threads=1) for t in limits),
+    ]
     times = zip([*models, *limits], seconds(*timed, rounds=2), strict=True)
     print_table("One 640 x 512 frame", ["ms"], {repr(stage): [1e3 * t] for stage, t in times}, 1)
 

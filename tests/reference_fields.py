@@ -1,4 +1,4 @@
-"""A doubly stochastic image made with NumPy alone, so that estimators are not tested on their own generator."""
+"""A doubly stochastic image made with NumPy alone, to test the estimators apart from the generator."""
 
 import numpy as np
 

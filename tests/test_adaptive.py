@@ -175,7 +175,7 @@ def windowed(residual):
 
 
 def weighted_by_variance(x, rho):
-    """The exact precision-weighted statistic if `rho` is true, over its deviation."""
+    """The precision-weighted statistic and its deviation, which are exact if `rho` is true."""
     b, a = rho
     weight = 1 / ((1 - a * a) * (1 - b * b))
     e = weight * (x - a * np.roll(x, 1, 1) - b * np.roll(x, 1, 0) + a * b * np.roll(x, (1, 1), (0, 1)))
@@ -183,7 +183,7 @@ def weighted_by_variance(x, rho):
     def adjoint(y, a, b):
         return y + np.roll(a * y, -1, 1) + np.roll(b * y, -1, 0) + np.roll(a * b * y, (-1, -1), (0, 1))
 
-    return adjoint(e, -a, -b) / np.sqrt(adjoint(weight, a * a, b * b))
+    return adjoint(e, -a, -b), np.sqrt(adjoint(weight, a * a, b * b))
 
 
 @pytest.mark.parametrize(
@@ -194,8 +194,13 @@ def weighted_by_variance(x, rho):
         (0.45, lambda x, _: windowed(DoublyStochastic(rho=0.8, mean=0).residual(x))),
         (0.47, lambda x, _: windowed(DoublyStochastic(estimator="map", rho=0.8, mean=0).residual(x))),
         (0.18, lambda x, _: windowed(fields.kalman_image(x, rho=0.8, mean=0).error)),
-        (0.02, lambda x, _: weighted_by_variance(x, fields.correlation_maps(x, rho=0.8, mean=0).rho)),
-        (0.59, weighted_by_variance),
+        (
+            0.02,
+            lambda x, _: windowed(
+                weighted_by_variance(x, fields.correlation_maps(x, rho=0.8, mean=0).rho)[0]
+            ),
+        ),
+        (0.59, lambda x, rho: np.divide(*weighted_by_variance(x, rho))),
     ],
 )
 def test_detection_in_doubly_stochastic_clutter(pd, statistic):

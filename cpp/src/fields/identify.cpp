@@ -103,13 +103,14 @@ Parameters standard_errors(const Optimum& optimum) {
   return errors;
 }
 
-Optimum fit_tanh(const Sample& sample, const Additive& additive, int max_iterations) {
+Optimum fit_tanh(const Sample& sample, const Additive& additive, int max_iterations,
+                 std::optional<double> rival) {
   Parameters start = to_tanh(additive);
   if (start.spread < 0.05 || start.spread > 1.5) start = {sample.bulk_rho, 0.9, 0.3, 1};
   return maximise_likelihood(
       {sample.lines, sample.rounding_variance}, Family::tanh,
       {std::atanh(start.rho), std::atanh(std::clamp(start.hidden_rho, 0.0, 0.99)), std::log(start.spread), 0},
-      max_iterations);
+      max_iterations, rival);
 }
 
 Fit fit_likelihood(const Sample& sample, const IdentifyOptions& options) {
@@ -121,8 +122,9 @@ Fit fit_likelihood(const Sample& sample, const IdentifyOptions& options) {
   Fit fit;
   fit.additive = additive_at(best.at);
   if (options.family != Family::additive) {
-    Optimum other = fit_tanh(sample, fit.additive, options.max_iterations);
-    if (options.family == Family::tanh || other.deviance < best.deviance) best = std::move(other);
+    const auto rival = options.family == Family::best ? std::optional(best.deviance) : std::nullopt;
+    Optimum other = fit_tanh(sample, fit.additive, options.max_iterations, rival);
+    if (!rival || other.deviance < *rival) best = std::move(other);
   }
   const double plain_deviance =
       sample.steps() * (std::log(2 * std::numbers::pi * sample.innovation_variance) + 1);

@@ -12,7 +12,7 @@ namespace {
 constexpr int kUnknowns = 4;
 constexpr std::array<double, kUnknowns> kProbe{0.01, 0.04, 0.02, 0.01};  // the steps of the differences
 constexpr std::array<double, kUnknowns> kLowest{-7, -5, -7, -25}, kHighest{7, 5, 1.5, 10};
-constexpr double kTolerance = 0.2;  // of the deviance; the step that gains so little is still taken
+
 constexpr Index kBands = 16;
 
 using Trials = std::array<Coordinates, kTrials>;
@@ -148,7 +148,10 @@ Coordinates stepped(Coordinates at, const Vector& step, double length) {
 
 }  // namespace
 
-Optimum maximise_likelihood(const Observed& data, Family family, Coordinates start, int max_iterations) {
+Optimum maximise_likelihood(const Observed& data, Family family, Coordinates start, int max_iterations,
+                            std::optional<double> rival) {
+  // A step that gains less than this is taken unchecked. It misses by about gain / sqrt(n) standard errors.
+  const double tolerance = std::max(0.2, std::sqrt(data.lines.size()) / 100);
   Optimum best{family, stepped(std::move(start), Vector(kUnknowns), 0), {}, 0, false, {}};
   Survey survey(data, family, best.at);
   while (true) {
@@ -161,13 +164,14 @@ Optimum maximise_likelihood(const Observed& data, Family family, Coordinates sta
     double length = 1 / std::max(1.0, std::sqrt(dot(step, step)) / 0.8);
     best.covariance = covariance(survey, inverse);
     best.deviance = survey.total[0];
-    best.converged = gain < kTolerance;
+    best.converged = gain < tolerance;
     if (best.converged) {
       best.at = stepped(best.at, step, length);
       best.deviance -= gain * length;
       best.trace.push_back(std::tanh(best.at[1]));
     }
-    if (best.converged || std::ssize(best.trace) >= max_iterations) return best;
+    const bool beaten = rival && best.deviance - 2 * gain - 50 > *rival;
+    if (best.converged || beaten || std::ssize(best.trace) >= max_iterations) return best;
 
     while (!((survey = Survey(data, family, stepped(best.at, step, length))).total[0] < best.deviance)) {
       length /= 3;

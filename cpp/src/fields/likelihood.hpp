@@ -23,7 +23,8 @@ struct Observed {
   double rounding_variance;
 };
 
-/// By Newton's method.
-Optimum maximise_likelihood(const Observed& data, Family family, Coordinates start, int max_iterations);
+/// By Newton's method. It gives up once it clearly cannot get below the `rival` deviance.
+Optimum maximise_likelihood(const Observed& data, Family family, Coordinates start, int max_iterations,
+                            std::optional<double> rival = {});
 
 }  // namespace dimtarget::fields

@@ -45,12 +45,18 @@ Posterior solve_posterior(std::span<const double> sequence, const Additive& mode
   Posterior result{Array<double>({n}), Array<double>({n})};
   double *rho = result.rho.data(), *variance = result.variance.data();
 
-  double inverse_pivot = 1, partial = 0;  // the start of 1 takes r^2 off the first diagonal element
+  // A pivot is the ratio of two leading minors. Their recursion has no division for the next step to wait on.
+  double minor = 1, last_minor = 1, partial = 0;  // this start takes r^2 off the first diagonal element
   for (Index i = 0; i < n; ++i) {
     const double u = sequence[i] - mean, y = sequence[i + 1] - mean - m * u;
     const double diagonal = (i + 1 < n ? 1 + r * r : 1) + ratio * u * u;
-    variance[i] = inverse_pivot = 1 / (diagonal - r * r * inverse_pivot);
-    rho[i] = partial = (ratio * u * y + r * partial) * inverse_pivot;
+    last_minor = std::exchange(minor, diagonal * minor - r * r * last_minor);
+    const double inverse_pivot = variance[i] = last_minor / minor;
+    if (minor > 1e100) [[unlikely]] {
+      last_minor = inverse_pivot;
+      minor = 1;
+    }
+    rho[i] = partial = ratio * u * y * inverse_pivot + r * inverse_pivot * partial;
   }
   double p = 0, later = 0;
   for (Index i = n - 1; i >= 0; --i) {
