@@ -289,6 +289,8 @@ def test_flat_tiny_and_resized_frames(make):
         (lambda: KnownCovariance.autoregressive(1), "rho must be"),
         (lambda: TileLeastSquares(radius=4), "radius must be"),
         (lambda: TileLeastSquares().frozen().residual(np.ones((9, 9))), "frozen"),
+        (lambda: TileLeastSquares().residual([[1e-25]]), "scale it"),
+        (lambda: PseudoGradient().residual([[1e25]]), "scale it"),
         (lambda: PerSegment(classes=0), "classes must be"),
         (lambda: PseudoGradient(step=np.nan), "step must be"),
         (lambda: DoublyStochastic(estimator="guess"), "not one of filter, map"),

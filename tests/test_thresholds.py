@@ -124,7 +124,7 @@ def test_the_rate_holds_beside_ignored_pixels_at_any_scale(make):
     assert np.mean((x >= level)[np.isfinite(x)]) == pytest.approx(1e-3, rel=0.2)
     masked = np.ma.array(np.nan_to_num(x, posinf=9), mask=~np.isfinite(x))
     np.testing.assert_array_equal(make().decide(masked, pfa=1e-3).level, level)
-    for scale in 2.0**-40, 2.0**40:
+    for scale in 2.0**-90, 2.0**90:
         np.testing.assert_allclose(make().decide(scale * x, pfa=1e-3).level / scale, level, rtol=1e-5)
 
 

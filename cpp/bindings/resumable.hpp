@@ -7,7 +7,7 @@ namespace dimtarget::bindings {
 /// Binds a class that is made from its options and pickles as them.
 template <class T, class... Base>
 auto bind_resumable(py::module_& module, const char* name) {
-  using Options = typename T::Options;
+  using Options = T::Options;
   const auto options = [](const T& self) { return self.options(); };
   py::classh<T, Base...> type(module, name);
   type.attr("defaults") = Options{};

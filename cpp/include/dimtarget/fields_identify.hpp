@@ -12,7 +12,7 @@ namespace dimtarget::fields {
 enum class Method {
   likelihood,
   em,              ///< of hidden_rho alone; consistent but slow
-  published,       ///< MAP and an exact step in turn. Inconsistent: it ends near 0.996 whatever the truth.
+  published,       ///< MAP and an exact step in turn. Inconsistent: it ends near 1 whatever the truth.
   published_sign,  ///< the same with steps of 0.2 / t
 };
 

@@ -170,7 +170,7 @@ Fit completed(Fit fit, const Sample& sample, Method method) {
                : fit.converged ? "converged in " + steps
                                : "not converged after " + steps + ": the model may not suit the data";
   if (method == Method::published || method == Method::published_sign) {
-    fit.report += "; this method is inconsistent, and ends near 0.996 whatever the truth";
+    fit.report += "; this method is inconsistent, and ends near 1 whatever the truth";
   }
   return fit;
 }

@@ -12,7 +12,7 @@ namespace {
 constexpr Index kMaxSide = 16384;
 constexpr double kWidthInSigmas = 2.354820045;
 
-const SceneOptions& checked(Index rows, Index cols, const SceneOptions& options) {
+SceneOptions checked(Index rows, Index cols, const SceneOptions& options) {
   for (const Index side : {rows, cols}) require_within(side, 1, kMaxSide, "each side of a scene");
   require_finite(options.level, "level");
   require_non_negative(options.clutter, "clutter");

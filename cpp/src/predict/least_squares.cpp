@@ -169,7 +169,7 @@ TileLeastSquares::TileLeastSquares(Options options) : Resumable(std::move(option
 }
 
 Image TileLeastSquares::residual(const Image& frame, Threads threads) {
-  require_image(frame, "the frame");
+  require_squarable(frame);
   const Stencil stencil{options_.radius, true};
   const EvenTiles tiles(frame, options_.tile);
   const Shape shape{tiles.down, tiles.across, stencil.series(), stencil.series()};
@@ -194,7 +194,7 @@ PerSegment::PerSegment(Options options) : Resumable(std::move(options)) {
 }
 
 Image PerSegment::residual(const Image& frame, Threads threads) {
-  require_image(frame, "the frame");
+  require_squarable(frame);
   const Stencil stencil{options_.radius, options_.centred};
   const Index series = stencil.series();
   Array<double> moments({1, series, series}, 0);

@@ -9,11 +9,18 @@ namespace dimtarget::predictors {
 
 using namespace fields;
 
+namespace {
+
+double step_of(const PseudoGradientOptions& o) {
+  return o.step.value_or(o.rule == Rule::sign ? 0.003 : 0.01);
+}
+
+}  // namespace
+
 PseudoGradient::PseudoGradient(Options options) : Resumable(std::move(options)) {
   Options& o = options_;
   require_within(o.radius, 1, kMaxRadius, "radius");
-  o.step = o.step.value_or(o.rule == Rule::sign ? 0.003 : 0.01);
-  require_positive(*o.step, "step");
+  require_positive(step_of(o), "step");
   require_within(o.decay.value_or(1), 1, kMaxMagnitude, "decay");
   const int pairs = 2 * o.radius * (o.radius + 1);
   const std::size_t slots = o.paired ? pairs : 2 * pairs + 1;  // unpaired, the pixel's own slot is unused
@@ -22,7 +29,7 @@ PseudoGradient::PseudoGradient(Options options) : Resumable(std::move(options)) 
 }
 
 Image PseudoGradient::residual(const Image& frame, Threads /*threads*/) {
-  require_image(frame, "the frame");
+  require_squarable(frame);
   Options& o = options_;
   const Index rows = frame.rows(), cols = frame.cols();
   const int side = 2 * o.radius + 1;
@@ -50,13 +57,13 @@ Image PseudoGradient::residual(const Image& frame, Threads /*threads*/) {
                    .paired = o.paired,
                    .stable = o.stable,
                    .sign = o.rule == Rule::sign,
-                   .step = static_cast<float>(*o.step),
+                   .step = static_cast<float>(step_of(o)),
                    .age = static_cast<float>(1 + (o.pixels_seen + r * cols) * ageing),
                    .ageing = static_cast<float>(ageing)};
     adaptive_kernels().scan(row, weights.data(), power, residual.row(r));
   }
   require(mean_square(residual) <= 100 * mean_square(frame),
-          "the pseudo-gradient predictor diverged with step ", *o.step,
+          "the pseudo-gradient predictor diverged with step ", step_of(o),
           o.stable ? "; lower it" : "; lower it, or use the stable form");
   std::copy_n(weights.begin(), o.weights.size(), o.weights.begin());
   o.power = power;

@@ -136,9 +136,9 @@ Deflections band_gains(const Observation& observation) {
   const Vector& b = observation.spectrum;
   if (!observation.band_covariance && b.empty()) return {1, 1};
   const auto n = std::ssize(b);
-  require(observation.band_covariance && observation.band_covariance->shape() == Shape{n, n},
+  const Matrix covariance = observation.band_covariance.value_or(Matrix());
+  require(covariance.shape() == Shape{n, n},
           "band_covariance must be square, with a row for each value of spectrum");
-  const Matrix& covariance = *observation.band_covariance;
   require_all_finite(covariance, "band_covariance");
   require_all_finite(b, "spectrum");
   require(dot(b, b) > 0, "spectrum must not be all 0");

@@ -45,12 +45,12 @@ double deviation_of(const Image& statistic, bool robust) {
   return *middle / kNormalMedianMagnitude;
 }
 
-/// Settles a loop's unit on the first frame that has one. Returns whether there is a unit.
-bool settle(std::optional<double>& unit, const Image& statistic, double floor) {
-  if (unit) return true;
+/// Settles a loop's unit on the first frame that has one. Returns it, or 0 until then.
+double settle(std::optional<double>& unit, const Image& statistic, double floor) {
+  if (unit) return *unit;
   const double deviation = std::max(deviation_of(statistic, true), floor);
   if (deviation > 0) unit = deviation;
-  return unit.has_value();
+  return deviation;
 }
 
 }  // namespace
@@ -84,8 +84,9 @@ OneLoop::OneLoop(Options options) : Resumable(options) {
 }
 
 void OneLoop::fill(Decision& decision, const Image& statistic, double floor, Threads /*threads*/) {
-  if (!settle(options_.unit, statistic, floor)) return;
-  const double unit = *options_.unit, step = options_.step * unit, pfa = decision.pfa;
+  const double unit = settle(options_.unit, statistic, floor);
+  if (unit == 0) return;
+  const double step = options_.step * unit, pfa = decision.pfa;
   const double quantile = upper_quantile(pfa), lowest = floor > 0 ? quantile * floor : -kNormal;
   double level = options_.level.value_or(quantile) * unit;
   for (Index i = 0; i < statistic.size(); ++i) {
@@ -108,8 +109,9 @@ TwoLoop::TwoLoop(Options options) : Resumable(options) {
 
 void TwoLoop::fill(Decision& decision, const Image& statistic, double floor, Threads /*threads*/) {
   Options& o = options_;
-  if (!settle(o.unit, statistic, floor)) return;
-  const double unit = *o.unit, half_step = o.median_step * unit / 2, pfa = decision.pfa;
+  const double unit = settle(o.unit, statistic, floor);
+  if (unit == 0) return;
+  const double half_step = o.median_step * unit / 2, pfa = decision.pfa;
   const double lowest = o.magnitude ? std::max(half_step, kNormalMedianMagnitude * floor) : -kNormal;
   double median = o.median.value_or(kNormalMedianMagnitude) * unit;
   double factor = o.factor.value_or(upper_quantile(pfa) / kNormalMedianMagnitude);

@@ -133,7 +133,7 @@ TrainingChannel::TrainingChannel(Options options) : options_(std::move(options))
 }
 
 Image TrainingChannel::update(const Predictor& predictor, const Image& frame, Threads threads) {
-  require_image(frame, "the frame");
+  require_squarable(frame);
   Options& o = options_;
   require(frame.rows() >= 3 * o.weights.rows() && frame.cols() >= 3 * o.weights.cols(),
           "the training channel needs a frame of at least ", 3 * o.weights.rows(), " x ",

@@ -1,4 +1,5 @@
 #include <array>
+#include <bit>
 
 #include "dimtarget/threshold.hpp"
 #include "fields/distributions.hpp"
@@ -25,6 +26,18 @@ Image ring_sum(const Image& image, const WindowedOptions& options, Threads threa
   return sum;
 }
 
+/// A power of two near the typical magnitude, in whose units the squares neither overflow nor vanish.
+float typical_size(const Image& statistic) {
+  std::int64_t exponents = 0, count = 0;
+  for (const float value : statistic) {
+    const int exponent = std::bit_cast<std::int32_t>(value) >> 23 & 255;
+    const bool normal = exponent > 0 && exponent < 255;
+    exponents += normal ? exponent - 127 : 0;
+    count += normal;
+  }
+  return std::ldexp(1.0F, count > 0 ? exponents / count : 0);
+}
+
 struct Ring {
   Image deviation;  ///< infinite at ignored pixels, and where the ring is empty
   Image count;
@@ -32,16 +45,18 @@ struct Ring {
 
 Ring measure_ring(const Image& statistic, const WindowedOptions& options, float floor, Threads threads) {
   Image squares(statistic.shape()), present(statistic.shape());
+  const float unit = typical_size(statistic), gain = 1 / unit;
   for (Index i = 0; i < statistic.size(); ++i) {
     const bool finite = std::isfinite(statistic[i]);
+    const float value = gain * statistic[i];
     present[i] = finite;
-    squares[i] = finite ? std::min(statistic[i] * statistic[i], 1e34F) : 0;
+    squares[i] = finite ? std::min(value * value, 1e34F) : 0;
   }
   Ring ring{ring_sum(squares, options, threads), ring_sum(present, options, threads)};
   for (Index i = 0; i < statistic.size(); ++i) {
     // A pixel in a flat ring stands out, but by a finite amount; a flat pixel there does not.
     const float least = std::max(floor, 1e-6F * std::abs(statistic[i]));
-    const float deviation = std::max(std::sqrt(ring.deviation[i] / ring.count[i]), least);
+    const float deviation = std::max(unit * std::sqrt(ring.deviation[i] / ring.count[i]), least);
     ring.deviation[i] = present[i] > 0 && ring.count[i] > 0 && deviation > 0 ? deviation : kNormal;
   }
   return ring;

@@ -111,7 +111,7 @@ def identify(
         Finite and not constant, with at least 32 samples along each axis.
     method
         The others seek only `hidden_rho` of the additive model, and only in a sequence. "em" is consistent
-        but slow. Both published methods are inconsistent: they end near 0.996 whatever the truth.
+        but slow. Both published methods are inconsistent: they end near 1 whatever the truth.
     family
         Whose likelihood to maximise: the generator's model, the published one, or the likelier of the two.
     known
