@@ -76,12 +76,12 @@ def beside_lightgbm(spoiled: Image, clean: Image, unit: float) -> list[list[floa
     )
     outputs = [model(spoiled), np.reshape(np.asarray(peer.booster_.predict(flat)), clean.shape)]
     same_rows = feature_rows(spoiled, model.features)
-    peer.fit(same_rows[~held], clean[~held])
+    (same_fit,) = least_times([partial(peer.fit, same_rows[~held], clean[~held])], rounds=2)
     errors = [output[held] - clean[held] for output in outputs]
     errors.append(peer.booster_.predict(same_rows[held]) - clean[held])
     return [
         [float(np.mean(error**2)) / unit for error in errors],
-        [1e3 * apply, peer_apply / apply, 1e3 * fit, peer_fit / fit, 1e3 * whole],
+        [1e3 * apply, peer_apply / apply, 1e3 * fit, peer_fit / fit, same_fit / fit, 1e3 * whole],
     ]
 
 
@@ -94,7 +94,8 @@ def restoring(_: Data) -> None:
     results["camera, deblurred"] = beside_lightgbm(blurred, images["camera"], unit)
     columns = ["dimtarget", "LightGBM, 12 features", "LightGBM, dimtarget's features"]
     print_table("Held-out error over the input's", columns, {k: v[0] for k, v in results.items()}, 4)
-    columns = ["apply, ms", "times faster", "fit, ms", "times faster", "fit with validation, ms"]
+    columns = ["apply, ms", "times faster", "fit, ms", "times faster"]
+    columns += ["on equal features", "validated fit, ms"]
     print_table("Speed beside LightGBM on 12 features", columns, {k: v[1] for k, v in results.items()}, 1)
 
 

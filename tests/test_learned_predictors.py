@@ -59,6 +59,13 @@ def test_the_level_and_the_scale_of_the_frames_do_not_matter(trained):
         np.testing.assert_allclose(scaled / scale, expected, atol=0.01)
 
 
+def test_a_hot_pixel_in_training_does_no_harm(trained):
+    spoiled = TRAIN.copy()
+    spoiled[70, 40] = 65_535
+    deviation = type(trained).train(spoiled).residual(TEST).std()
+    assert deviation == pytest.approx(trained.residual(TEST).std(), rel=0.05)
+
+
 def test_threads_and_pickling_change_no_bit(trained):
     expected = trained.residual(TEST, threads=1)
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(trained)).residual(TEST, threads=3), expected)

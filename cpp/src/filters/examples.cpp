@@ -1,7 +1,6 @@
 #include "filters/samples.hpp"
 #include "filters/tile.hpp"
 #include "image/read.hpp"
-#include "trees/sampling.hpp"
 
 namespace dimtarget::filters {
 namespace {
@@ -15,14 +14,8 @@ void thin(Samples& samples, Index count) {
   std::ranges::transform(samples.origins, tickets.begin(), &Samples::Origin::ticket);
   std::ranges::nth_element(tickets, tickets.begin() + count);
   samples.ticket_limit = tickets[count];
-  const auto kept = trees::rows_where(
-      samples.size(), [&](trees::Row i) { return samples.origins[i].ticket < samples.ticket_limit; });
-  const auto compact = [&](auto& values) {
-    for (Index i = 0; i < std::ssize(kept); ++i) values[i] = values[kept[i]];
-    values.resize(kept.size());
-  };
-  std::ranges::for_each(samples.channels, compact);
-  compact(samples.origins);
+  samples.keep(trees::rows_where(
+      samples.size(), [&](trees::Row i) { return samples.origins[i].ticket < samples.ticket_limit; }));
 }
 
 void add_tile(Samples& samples, const ImageView& input, const ImageView& wanted, const Rect& area,
@@ -49,6 +42,15 @@ void add_tile(Samples& samples, const ImageView& input, const ImageView& wanted,
 }
 
 }  // namespace
+
+void Samples::keep(std::span<const trees::Row> rows) {
+  const auto compact = [&](auto& values) {
+    for (Index i = 0; i < std::ssize(rows); ++i) values[i] = values[rows[i]];
+    values.resize(rows.size());
+  };
+  std::ranges::for_each(channels, compact);
+  compact(origins);
+}
 
 void Samples::require_enough() const {
   require(images > 0, "there are no images to learn from");

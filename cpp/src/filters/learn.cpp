@@ -74,7 +74,10 @@ Design validated_design(const Trainer& trainer, const LearnOptions& options, Rep
 }  // namespace
 
 Learned learn(const Examples& examples, const LearnOptions& options) {
-  const Samples& samples = examples.samples();
+  return learn_from(examples.samples(), options);
+}
+
+Learned learn_from(const Samples& samples, const LearnOptions& options) {
   const Trainer trainer(samples, options);
   Report report{.samples = samples.size()};
   const Design design = options.stopping == Stopping::none

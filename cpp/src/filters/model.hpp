@@ -13,4 +13,6 @@ struct LearnedFilter::Model {
   static Model from_bytes(std::string_view bytes, std::string_view kind);
 };
 
+Learned learn_from(const Samples& samples, const LearnOptions& options);
+
 }  // namespace dimtarget::filters

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <cstdint>
-
 #include "filters/bank.hpp"
+#include "trees/sampling.hpp"
 
 namespace dimtarget::filters {
 
@@ -15,6 +14,9 @@ struct Samples {
 
   Index size() const { return std::ssize(origins); }
   std::span<const float> target() const { return channels.back(); }
+
+  /// Drops all but these samples, which are in ascending order.
+  void keep(std::span<const trees::Row> rows);
 
   /// Throws if there are too few samples to learn from.
   void require_enough() const;

@@ -15,6 +15,8 @@ using filters::kRingPixels;
 constexpr std::string_view kTreeKind = "tree predictor";
 constexpr std::string_view kRbfKind = "rbf predictor";
 constexpr int kMaxUniformSize = 101;
+constexpr double kStrongQuantile = 0.99;
+constexpr double kOutlierFactor = 10;
 
 static_assert(trees::kSampleBlock % kRbfBlock == 0, "a tile is a whole number of the network's blocks");
 
@@ -23,8 +25,22 @@ Image subtract_from(const Image& frame, Image prediction) {
   return prediction;
 }
 
-void require_ring(const filters::Examples& examples) {
-  require(examples.samples().set.bank == Bank::ring, "a clutter predictor is trained on the ring bank");
+/// The samples, without those that stand far out from the strongest clutter. One hot pixel or bright target
+/// would otherwise rule both the least squares and the features' scale.
+filters::Samples clutter_samples(const filters::Examples& examples) {
+  filters::Samples samples = examples.samples();
+  require(samples.set.bank == Bank::ring, "a clutter predictor is trained on the ring bank");
+  samples.require_enough();
+  const std::vector<float>& ring_deviation = samples.channels[kRingPixels];
+  const auto contrast = [&](trees::Row i) {
+    return std::max(ring_deviation[i], std::abs(samples.target()[i]));
+  };
+  std::vector<trees::Row> ranked = trees::all_rows(samples.size());
+  const auto strong = ranked.begin() + static_cast<Index>(kStrongQuantile * samples.size());
+  std::ranges::nth_element(ranked, strong, {}, contrast);
+  const double limit = kOutlierFactor * contrast(*strong);
+  samples.keep(trees::rows_where(samples.size(), [&](trees::Row i) { return contrast(i) <= limit; }));
+  return samples;
 }
 
 }  // namespace
@@ -46,10 +62,9 @@ Image UniformPredictor::residual(const Image& frame, Threads threads) {
 }
 
 TreePredictor TreePredictor::train(const filters::Examples& examples, filters::LearnOptions options) {
-  require_ring(examples);
   options.stopping = filters::Stopping::none;
   options.trees = options.trees.value_or(1);
-  return TreePredictor(filters::learn(examples, options).filter);
+  return TreePredictor(filters::learn_from(clutter_samples(examples), options).filter);
 }
 
 Image TreePredictor::residual(const Image& frame, Threads threads) {
@@ -65,9 +80,7 @@ TreePredictor TreePredictor::from_bytes(std::string_view bytes) {
 }
 
 RbfPredictor RbfPredictor::train(const filters::Examples& examples, RbfOptions options) {
-  require_ring(examples);
-  const filters::Samples& samples = examples.samples();
-  samples.require_enough();
+  const filters::Samples samples = clutter_samples(examples);
   Array<float> inputs({kRingPixels, samples.size()});
   Array<float> targets({samples.size()});
   for (int k = 0; k < kRingPixels; ++k) std::ranges::copy(samples.channels[k], inputs.row(k));

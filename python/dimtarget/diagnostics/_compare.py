@@ -1,7 +1,8 @@
 """Predictors side by side on a user's frames."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import ndimage
 
 from dimtarget._examples import Images, each_masked
 from dimtarget.diagnostics._contrast import background_suppression, scnr_gain
-from dimtarget.diagnostics._residual_tests import friedman, jarque_bera, kendall, whiteness
+from dimtarget.diagnostics._residual_tests import Outcome, friedman, jarque_bera, kendall, whiteness
 from dimtarget.diagnostics._values import as_values
 from dimtarget.predictors import Predictor
 
@@ -159,30 +160,38 @@ class _Trial:
         self.residual = residual
         added, survived = scene.planted - scene.filled, with_targets - residual
         gains = [
-            scnr_gain(scene.planted[c], with_targets[c], scene.centre, size=scene.size) for c in scene.cells
+            _or_nan(partial(scnr_gain, scene.planted[c], with_targets[c], scene.centre, size=scene.size))
+            for c in scene.cells
         ]
         amplitudes = [survived[c][scene.target].sum() / added[c].sum() for c in scene.cells]
+        top, left = (max(length - _PATCH, 0) // 2 for length in residual.shape)
+        patch = residual[top : top + _PATCH, left : left + _PATCH]
         self._rows.append(
             [
                 float(np.nanstd(residual, dtype=np.float64)),
                 background_suppression(scene.frame, residual),
-                float(np.median(gains)),
-                float(np.median(amplitudes)),
-                *_test_statistics(residual),
+                _median(gains),
+                _median(amplitudes),
+                *(_or_nan(partial(_statistic, test, patch)) for test in _TESTS),
             ]
         )
 
     def medians(self) -> list[float]:
-        columns = (column[~np.isnan(column)] for column in np.transpose(self._rows))
-        return [float(np.median(column)) if column.size else np.nan for column in columns]
+        return [_median(column) for column in zip(*self._rows, strict=True)]
 
 
-def _test_statistics(residual: NDArray[np.float32]) -> list[float]:
-    top, left = (max(length - _PATCH, 0) // 2 for length in residual.shape)
-    statistics = []
-    for test in _TESTS:
-        try:
-            statistics.append(test(residual[top : top + _PATCH, left : left + _PATCH]).statistic)
-        except ValueError:  # the patch is flat or masked
-            statistics.append(np.nan)
-    return statistics
+def _statistic(test: Callable[[NDArray[np.float32]], Outcome], patch: NDArray[np.float32]) -> float:
+    return test(patch).statistic
+
+
+def _or_nan(measure: Callable[[], float]) -> float:
+    """A residual can be flat, as when a predictor with a memory sees its first frame."""
+    try:
+        return measure()
+    except ValueError:
+        return np.nan
+
+
+def _median(values: Iterable[float]) -> float:
+    known = [value for value in values if not np.isnan(value)]
+    return float(np.median(known)) if known else np.nan
