@@ -1,9 +1,12 @@
 """Learned filters beside LightGBM, and the learned clutter predictors on real backgrounds."""
 
+import resource
 import time
 import warnings
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -223,6 +226,26 @@ def sizes(_: Data) -> None:
     print_table("Nanoseconds per pixel", [f"{side}x{side}" for side in sides], table, 1)
 
 
+def many_images(_: Data) -> None:
+    """Peak memory and time for default training on streams of 512x512 pairs, with 1 and 2 threads."""
+    table = {}
+    for count, threads in [(10, 1), (10, 2), (1000, 1)]:
+        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+            table[f"{count} pairs, threads={threads}"] = fresh.submit(
+                train_on_stream, count, threads
+            ).result()
+    print_table("Training on many images", ["extra peak memory, MB", "seconds"], table, 1)
+
+
+def train_on_stream(count: int, threads: int) -> list[float]:
+    clean = photograph("camera")
+    noisy = with_noise(clean, SIGMA)
+    before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.perf_counter()
+    inputs, wanted = (map(partial(np.roll, image), range(count)) for image in (noisy, clean))
+    filters.learn(inputs, wanted, threads=threads)
+    return [(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1e3, time.perf_counter() - start]
+
+
 if __name__ == "__main__":
     with threadpool_limits(1):
-        run(__doc__, [restoring, other_learners, clutter, sizes])
+        run(__doc__, [restoring, other_learners, clutter, sizes, many_images])

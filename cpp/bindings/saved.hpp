@@ -5,9 +5,8 @@
 namespace dimtarget::bindings {
 
 /// Lets a model be made from the content of its file, give that content, and pickle as it.
-template <class Class>
-Class saved(Class bound) {
-  using Model = typename Class::type;
+template <class Model, class... Extra>
+py::class_<Model, Extra...> saved(py::class_<Model, Extra...> bound) {
   const auto to_bytes = [](const Model& model) { return py::bytes(model.to_bytes()); };
   bound.def(py::init(&Model::from_bytes)).def("to_bytes", to_bytes);
   bound.def("__reduce__", [=](const py::object& model) {

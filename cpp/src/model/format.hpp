@@ -5,7 +5,6 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
-#include <cstring>
 
 #include "dimtarget/model.hpp"
 #include "image/require.hpp"
@@ -49,7 +48,7 @@ class Reader {
   T get() {
     expect(rest_.size() >= sizeof(T), "a field is missing");
     T value;
-    std::memcpy(&value, rest_.data(), sizeof value);
+    rest_.copy(reinterpret_cast<char*>(&value), sizeof value);
     rest_.remove_prefix(sizeof value);
     expect(std::isfinite(value), "a number is not finite");
     return value;

@@ -72,20 +72,37 @@ void add_tree(const TreeView& tree, const float* const* variables, const float* 
 
 Doubles& vector_at(double* values) { return *reinterpret_cast<Doubles*>(values); }
 
-void add_moments(Rows<const double> z, const std::uint16_t* members, int count, double* moments) {
-  for (Index i = 0; i < z.stride; i += kTileSide) {
-    for (Index j = 0; j < i + kTileSide; j += kDoubleLanes) {
-      Doubles sums[kTileSide] = {};
-      for (int m = 0; m < count; ++m) {
-        const double* row = z[members[m]];
-        const Doubles across = *reinterpret_cast<const Doubles*>(row + j);
+/// Adds up the block of moments whose corner is (i, j), in registers.
+template <int kRows, int kVectors>
+[[gnu::always_inline]] inline void add_block(Rows<const double> z, const std::uint16_t* members, int count,
+                                             Index i, Index j, double* moments) {
+  Doubles sums[kRows][kVectors] = {};
+  for (int m = 0; m < count; ++m) {
+    const double* row = z[members[m]];
 #pragma GCC unroll 8
-        for (int k = 0; k < kTileSide; ++k) sums[k] += row[i + k] * across;
-      }
-      double* tile = moments + moment_index(i, j);
-#pragma GCC unroll 8
-      for (int k = 0; k < kTileSide; ++k) vector_at(tile + k * kTileSide) += sums[k];
+    for (int k = 0; k < kRows; ++k) {
+#pragma GCC unroll 3
+      for (int v = 0; v < kVectors; ++v)
+        sums[k][v] += row[i + k] * reinterpret_cast<const Doubles*>(row + j)[v];
     }
+  }
+#pragma GCC unroll 3
+  for (int v = 0; v < kVectors; ++v) {
+    double* corner = moments + moment_index(i, j + v * kDoubleLanes);
+#pragma GCC unroll 8
+    for (int k = 0; k < kRows; ++k) vector_at(corner + k * kTileSide) += sums[k][v];
+  }
+}
+
+void add_moments(Rows<const double> z, int size, const std::uint16_t* members, int count, double* moments) {
+  constexpr int kRows = kIsa == Isa::avx512 ? 8 : 4;  // three vectors of each nearly fill the registers
+  for (Index i = 0; i < size; i += kRows) {
+    Index j = 0;
+    const auto vectors_left = [&] { return (i + kRows - j) / kDoubleLanes; };
+    for (; vectors_left() == 3 || vectors_left() > 4; j += 3 * kDoubleLanes)
+      add_block<kRows, 3>(z, members, count, i, j, moments);
+    for (; vectors_left() >= 2; j += 2 * kDoubleLanes) add_block<kRows, 2>(z, members, count, i, j, moments);
+    if (vectors_left() == 1) add_block<kRows, 1>(z, members, count, i, j, moments);
   }
 }
 

@@ -38,8 +38,9 @@ struct TreeKernels {
   void (*add_tree)(const TreeView& tree, const float* const* variables, const float* const* regressors,
                    Index first, Index end, float* sums);
 
-  /// Adds the moments of the listed rows of z, whose stride is a multiple of kTileSide.
-  void (*add_moments)(Rows<const double> z, const std::uint16_t* members, int count, double* moments);
+  /// Adds the moments of the listed rows of z, which has `size` columns padded to a multiple of kTileSide.
+  void (*add_moments)(Rows<const double> z, int size, const std::uint16_t* members, int count,
+                      double* moments);
 
   /// For moments of z = (1, regressors, target) in kLinearBins bins, errors[b] is the ridge fit's error on
   /// bins 0 to b, and errors[kLinearBins + b] that on the others. `scratch` has kLinearBins * size * (size +

@@ -74,7 +74,7 @@ void LinearLeaves::accumulate(std::span<const Row> rows, Variables variables, do
       const SortedByBin sorted(chunk, variable->codes.data());
       for (int b = 0; b < kLinearBins; ++b, moments += sums()) {
         const int count = sorted.counts[b];
-        if (count > 0) add_moments({z.data(), padded_size_}, sorted.members[b].data(), count, moments);
+        if (count > 0) add_moments({z.data(), padded_size_}, size_, sorted.members[b].data(), count, moments);
       }
     }
   }
