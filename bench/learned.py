@@ -1,6 +1,5 @@
 """Learned filters beside LightGBM, and the learned clutter predictors on real backgrounds."""
 
-import resource
 import time
 import warnings
 from collections.abc import Callable
@@ -24,6 +23,7 @@ from dimtarget import diagnostics, filters
 from dimtarget._core import learned as core
 from dimtarget.predictors import Predictor
 from dimtarget.predictors._learned import RBF, Tree, Uniform
+from memory import _status_bytes
 
 Image: TypeAlias = NDArray[Any]
 SIGMA = 20
@@ -240,10 +240,10 @@ def many_images(_: Data) -> None:
 def train_on_stream(count: int, threads: int) -> list[float]:
     clean = photograph("camera")
     noisy = with_noise(clean, SIGMA)
-    before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.perf_counter()
+    before, start = _status_bytes("VmRSS"), time.perf_counter()
     inputs, wanted = (map(partial(np.roll, image), range(count)) for image in (noisy, clean))
     filters.learn(inputs, wanted, threads=threads)
-    return [(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1e3, time.perf_counter() - start]
+    return [(_status_bytes("VmHWM") - before) / 1e6, time.perf_counter() - start]
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from scipy import ndimage, stats
 
 from dimtarget import diagnostics
 from dimtarget.diagnostics._residual_tests import _chi_square
+from dimtarget.predictors._adaptive import Fixed, PseudoGradient
 from dimtarget.predictors._learned import Tree, Uniform
 
 TESTS = [diagnostics.kendall, diagnostics.friedman, diagnostics.jarque_bera, diagnostics.whiteness]
@@ -106,6 +107,17 @@ def test_compare_ranks_predictors_and_sees_what_they_absorb(tmp_path):
     figure = result.plot()
     figure.savefig(tmp_path / "comparison.png")
     assert [axes.get_title() for axes in figure.axes[:4]] == ["Frame", *predictors]
+
+
+def test_compare_leaves_an_adaptive_predictor_alone_and_exposes_one_that_erases_all():
+    adaptive = PseudoGradient()
+    result = diagnostics.compare([adaptive, Fixed([[1.0]])], [clutter(1), clutter(2)])
+    np.testing.assert_array_equal(adaptive.residual(clutter(3)), PseudoGradient().residual(clutter(3)))
+    learner, eraser = result.table
+    assert learner["scnr_gain"] > 6
+    assert (eraser["suppression"], eraser["amplitude"]) == (np.inf, 0)
+    assert np.isnan(eraser["scnr_gain"])
+    assert result.plot().axes
 
 
 def test_compare_ignores_masked_pixels_and_flat_frames():

@@ -243,15 +243,16 @@ def test_sampling_is_even_over_the_images():
     assert model(flat)[0, 0] == pytest.approx(99.5, abs=3)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
 def test_memory_does_not_grow_with_the_images():
     script = """if True:
-        import resource, numpy as np
+        import re, numpy as np
         from dimtarget import filters
         image = np.random.default_rng(0).normal(size=(128, 128))
         for count in (100, 1000):
             inputs, wanted = ((image + i for i in range(count)) for _ in range(2))
             filters.learn(inputs, wanted, features=4, trees=1, stopping=None, threads=1)
-            print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+            print(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1])
     """
     few, many = map(int, subprocess.check_output([sys.executable, "-c", script]).split())
     assert many < 1.2 * few

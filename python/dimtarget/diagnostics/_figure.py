@@ -17,7 +17,7 @@ def draw(
     top, bottom = figure.add_subfigure(halves[0]), figure.add_subfigure(halves[1])
     pictures = top.subplots(1, len(table) + 1)
     pictures[0].imshow(stretch(frame))
-    limit = 3 * table["deviation"].min()  # one scale for all, so that they compare
+    limit = 3 * np.median(table["deviation"])  # one scale for all, so that they compare
     for axes, residual in zip(pictures[1:], residuals.values(), strict=True):
         axes.imshow(residual, cmap="gray", vmin=-limit, vmax=limit)
     for axes, title in zip(pictures, ["Frame", *residuals], strict=True):
