@@ -113,11 +113,48 @@ void correlate(Source from, Source weights, Index height, Index width, Sink to, 
   }
 }
 
+bool clamp(Sink values, Index rows, Index cols, float limit) {
+  int finite = 1;
+  for (Index r = 0; r < rows; ++r) {
+    float* row = values[r];
+    for (Index c = 0; c < cols; ++c) {
+      const float poison = row[c] * 0;  // NaN unless the value is finite
+      finite &= poison == 0;
+      row[c] = max(min(row[c], limit), -limit) + poison;
+    }
+  }
+  return finite;
+}
+
+float highest(Source values, Index rows, Index cols, float sign) {
+  float top = sign * values[0][0];
+  Floats tops = broadcast(top);
+  for (Index r = 0; r < rows; ++r) {
+    Index c = 0;
+    for (; c + kLanes <= cols; c += kLanes) tops = max(tops, sign * load(values[r] + c));
+    for (; c < cols; ++c) top = max(top, sign * values[r][c]);
+  }
+  for (int i = 0; i < kLanes; ++i) top = max(top, tops[i]);
+  return top;
+}
+
+void halve(Source from, Sink to, Index rows, Index cols) {
+  for (Index r = 0; r < rows; ++r) {
+    for (Index c = 0; c < cols; c += kLanes) {
+      const Source block = from.at(2 * r, 2 * c);
+      const Floats left = load(block[0]) + load(block[1]);
+      const Floats right = load(block[0] + kLanes) + load(block[1] + kLanes);
+      store(to[r] + c, (even_lanes(left, right) + odd_lanes(left, right)) * 0.25f, cols - c);
+    }
+  }
+}
+
 }  // namespace
 
 template <>
 const ImageKernels& compiled<ImageKernels, kIsa>() {
-  static constexpr ImageKernels table{.convert = convert, .correlate = correlate<>};
+  static constexpr ImageKernels table{
+      .convert = convert, .correlate = correlate<>, .clamp = clamp, .highest = highest, .halve = halve};
   return table;
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "dimtarget/array.hpp"
+#include "image/rect.hpp"
 
 namespace dimtarget {
 
@@ -15,13 +16,6 @@ int thread_count(Threads threads);
 /// Runs task(0) ... task(count - 1) in any order, and rethrows the first exception. A nested call is serial.
 /// Split work by its size alone and combine the parts in index order, so that `threads` changes no bit.
 void parallel_for(Index count, Threads threads, const std::function<void(Index)>& task);
-
-struct Rect {
-  Index row = 0;
-  Index col = 0;
-  Index rows = 0;
-  Index cols = 0;
-};
 
 /// An image cut into strips of rows, and those into pieces if they would not stay in cache.
 class Tiling {
@@ -46,6 +40,16 @@ class Tiling {
 template <class Task>
 void for_each_tile(const Tiling& tiles, Threads threads, const Task& task) {
   parallel_for(tiles.size(), threads, [&](Index i) { task(tiles[i]); });
+}
+
+/// Joins what task(tile, found) appends to `found` for each tile, in the order of the tiles.
+template <class T, class Task>
+std::vector<T> collect_from_tiles(const Tiling& tiles, Threads threads, const Task& task) {
+  std::vector<std::vector<T>> parts(tiles.size());
+  parallel_for(tiles.size(), threads, [&](Index i) { task(tiles[i], parts[i]); });
+  std::vector<T> all;
+  for (const auto& part : parts) all.insert(all.end(), part.begin(), part.end());
+  return all;
 }
 
 }  // namespace dimtarget

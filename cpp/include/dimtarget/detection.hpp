@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "dimtarget/array.hpp"
+
+namespace dimtarget {
+
+/// The full width at half maximum of a Gaussian of deviation 1.
+inline constexpr double kWidthPerSigma = 2.354820045030949;
+
+enum Flag : std::uint32_t {
+  kEdge = 1,        ///< the frame's border cuts the target
+  kMasked = 2,      ///< ignored pixels lie on the target
+  kSaturated = 4,   ///< the target has a flat top at the frame's extreme value
+  kStationary = 8,  ///< it has not moved on the sensor, so it may be a defect
+};
+
+/// One target in one frame. (0, 0) is the first pixel's centre.
+struct Detection {
+  std::int64_t frame = 0;
+  double plane = 0;  ///< in a volume
+  double row = 0;
+  double col = 0;
+  double score = 0;           ///< -log10 of the smallest pfa that would report it
+  double amplitude = 0;       ///< the peak above the background, in the frame's units; negative if dark
+  double flux = 0;            ///< the sum above the background
+  double size = 0;            ///< the full width at half maximum, in pixels
+  double position_error = 0;  ///< the standard error of `row` and of `col`
+  std::int64_t track = -1;    ///< the same for one target throughout a stream; -1 in a still
+  std::uint32_t flags = 0;
+};
+
+/// Which false-alarm curve gives the scores.
+enum class Background {
+  automatic,  ///< as an option: test each frame
+  gaussian,   ///< the same noise throughout, white or correlated, or photon counts
+  clutter,    ///< the heavy tails of real scenes
+};
+
+struct Summary {
+  Index valid_pixels = 0;
+  double expected_false = 0;  ///< pfa * valid_pixels
+  double threshold = 0;       ///< how many local noise deviations the best-matched filter had to exceed
+  Background background = Background::automatic;
+  bool crowded = false;  ///< targets seem dense enough to hide each other; try Prediction::smooth
+  std::string reason;    ///< why there are no detections, if there are none
+};
+
+struct Result {
+  std::vector<Detection> detections;  ///< strongest first
+  Summary summary;
+};
+
+}  // namespace dimtarget

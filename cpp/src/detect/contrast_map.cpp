@@ -1,0 +1,106 @@
+#include "detect/contrast_map.hpp"
+
+#include "image/parallel.hpp"
+
+namespace dimtarget {
+namespace {
+
+constexpr Index kReach = Level::kMargin;
+constexpr Index kSide = 2 * kReach + 1;
+
+Image contrast_weights(float sign) {
+  Image weights({kSide, kSide}, -sign / (kSide * kSide));
+  Rect::around(0, 0, 1).for_each([&](Index r, Index c) {
+    weights(kReach + r, kReach + c) += sign * (2 - std::abs(r)) * (2 - std::abs(c)) / 16;
+  });
+  return weights;
+}
+
+void reshape_cells(Plane<float>& plane, Index rows, Index cols) {
+  if (plane.rows() == rows && plane.cols() == cols) return;
+  plane.reshape(rows, cols, ContrastMap::kCellMargin);
+  plane.fill(0);
+}
+
+}  // namespace
+
+void ContrastMap::filter(const Rect& window, Patch& contrast) const {
+  const Rect inside = window & level_->area();
+  contrast.cover(window);
+  contrast.zero_outside(inside);
+  correlate_centred(level_->pixels, weights_, inside, contrast);
+}
+
+// Half an edge or a slope looks like a blob, and real frames have odd first rows. Damping the contrast at
+// the border finds about 7% more of the real targets at the same false-alarm rate.
+void ContrastMap::damp(Patch& contrast) const {
+  const Rect area = level_->area();
+  const float most = std::min(kSide, area.rows) * std::min(kSide, area.cols);
+  static const Image down({kSide, 1}, 1), across({1, kSide}, 1);
+  level_->for_each_part_near_missing(contrast.area() & area, kReach, [&](const Rect& part) {
+    thread_local Patch validity, columns, count;
+    level_->read_validity(part.grown(kReach), validity);
+    columns.cover({part.row, part.col - kReach, part.rows, part.cols + 2 * kReach});
+    correlate_centred(validity, down, columns.area(), columns);
+    count.cover(part);
+    correlate_centred(columns, across, part, count);
+    for (Index r = part.row; r < part.bottom(); ++r) {
+      const float* __restrict is_valid = validity.at(r, part.col).data;
+      const float* __restrict present = count.at(r, part.col).data;
+      float* __restrict out = contrast.at(r, part.col).data;
+      for (Index c = 0, cols = part.cols; c < cols; ++c) {
+        out[c] *= is_valid[c] * std::max(1 - 2.2f * (1 - present[c] / most), 0.35f);
+      }
+    }
+  });
+}
+
+void ContrastMap::read(const Rect& window, Patch& contrast) const {
+  filter(window, contrast);
+  damp(contrast);
+}
+
+float ContrastMap::energy_around(Index cell_row, Index cell_col) const {
+  float total = 0, count = 0;
+  Rect::around(cell_row, cell_col, 2)
+      .for_each_part_outside(Rect::around(cell_row, cell_col, 1), [&](const Rect& part) {
+        part.for_each([&](Index r, Index c) { total += energy[r][c], count += valid[r][c]; });
+      });
+  return total / std::max(count, 1.0f);
+}
+
+void ContrastMap::compute(const Level& level, float sign, Threads threads) {
+  level_ = &level;
+  sign_ = sign;
+  weights_ = contrast_weights(sign);
+  const Rect area = level.area();
+  const Index rows = round_up(area.rows, kCell) / kCell, cols = round_up(area.cols, kCell) / kCell;
+  for (Plane<float>* plane : {&high, &low, &energy, &valid}) reshape_cells(*plane, rows, cols);
+  samples.resize(rows * cols);
+
+  for_each_tile({rows, cols, 8, 256}, threads, [&](const Rect& tile) {
+    thread_local Patch contrast;
+    const Rect window = pixels_of(tile);
+    filter(window, contrast);
+    const Rect inside = window & area;
+    const bool whole = level.count_valid(inside) == inside.area();
+    for (Index r = tile.row; r < tile.bottom(); ++r) {
+      const Index row = std::min(kCell * r + 2, area.rows - 1),
+                  height = std::min(kCell, area.rows - kCell * r);
+      const float* values = contrast.at(row, 0).data;
+      for (Index c = tile.col; c < tile.right(); ++c) {
+        const Index col = std::min(kCell * c + 2, area.cols - 1);
+        const bool flat = area.cols > 1 && values[col] == values[col == kCell * c ? col : col - 1];
+        samples[r * cols + c] = flat || (!whole && level.missing[row][col]) ? 0 : values[col];
+        valid[r][c] = whole ? height * std::min(kCell, area.cols - kCell * c)
+                            : level.count_valid(pixels_of({r, c, 1, 1}));
+      }
+    }
+    damp(contrast);
+    const auto at = [&](Plane<float>& plane) { return plane.at(tile.row, tile.col); };
+    detect_kernels().summarise_cells(contrast.at(window.row, window.col), {at(high), at(low), at(energy)},
+                                     tile.rows, tile.cols);
+  });
+}
+
+}  // namespace dimtarget

@@ -1,0 +1,121 @@
+#include "detect/plane_search.hpp"
+
+#include <cmath>
+
+#include "detect/contrast_scan.hpp"
+#include "detect/point_scan.hpp"
+
+namespace dimtarget {
+namespace {
+
+constexpr double kContrastPeakDensity = 0.016;  // measured on white noise, from 4 to 5.5 deviations
+
+// The matched filters' share of the false alarms; the contrast has the rest.
+constexpr double kMatchShareInNoise = 0.6;
+constexpr double kMatchShareInClutter = 0.4;
+
+double pixel_area(int depth) { return 1 << 2 * depth; }
+
+/// Gathers the peaks of several scans under one false-alarm budget.
+struct Harvest {
+  double least_score;
+  Candidates candidates{};
+
+  /// The scan gets `share` of the budget, and its scoring counts false peaks per `area` pixels of the frame.
+  /// Returns the height that it had to exceed.
+  template <class Scan>
+  double add(const Scoring& scoring, double share, double area, const Scan& scan) {
+    const double bonus = std::log10(share * area);
+    const double least = height_for(scoring, least_score - bonus);
+    for (Candidate candidate : scan(least)) {
+      candidate.score = scoring(candidate.statistic) + bonus;
+      if (candidate.score >= least_score) candidates.push_back(candidate);
+    }
+    return least;
+  }
+};
+
+}  // namespace
+
+std::vector<std::optional<SteadyLevel>> PlaneSearch::study_levels(const Pyramid& pyramid,
+                                                                  const SearchPlan& plan, float sign) {
+  maps_.resize(pyramid.depths());
+  for (int depth = 0; depth < pyramid.depths(); ++depth)
+    maps_[depth].compute(pyramid[depth], sign, plan.threads);
+  std::vector<std::optional<SteadyLevel>> steady(maps_.size());
+  if (plan.background == Background::clutter && !plan.smooth) return steady;
+
+  const Survey& survey = pyramid.survey();
+  const bool assumed = plan.background == Background::gaussian || plan.smooth;
+  double count = survey.sparse ? survey.step : 0;
+  for (int depth = 0; depth < pyramid.depths(); ++depth) {
+    const ContrastMap& map = maps_[depth];
+    const double area = pixel_area(depth);
+    Noise noise = Noise::measure(map.samples, survey.variance_floor() * ContrastMap::kNoiseGain / area,
+                                 count * ContrastMap::kPeakWeight / area);
+    if (!assumed && !has_gaussian_tails(map, noise)) break;
+    if (depth == 0 && !survey.sparse) {
+      count = count_size(pyramid[0], survey, sign);
+      noise.quantum = count * ContrastMap::kPeakWeight;
+    }
+    // Where targets are the texture, the coarse levels measure them and not the noise.
+    if (plan.smooth && depth > 0)
+      noise.deviation = std::min(noise.deviation, steady[depth - 1]->noise.deviation);
+    steady[depth] = SteadyLevel{&map, noise, count / area, false, assumed};
+  }
+  for (auto& level : steady) {
+    if (level) level->even = steady.back().has_value();
+  }
+  return steady;
+}
+
+Candidates PlaneSearch::run(const Pyramid& pyramid, const SearchPlan& plan, double least_score,
+                            Summary& summary) {
+  Harvest harvest{least_score + std::log10(plan.signs.size())};
+  const double floor = pyramid.survey().variance_floor();
+  for (const float sign : plan.signs) {
+    auto steady = study_levels(pyramid, plan, sign);
+    double contrast_share = 1;
+
+    for (const auto& [depth, shape] : plan.matches) {
+      if (depth >= pyramid.depths()) continue;
+      const PointScan scan(maps_[depth], shape, floor / pixel_area(depth), steady[depth]);
+      if (!scan.gaussian()) std::fill(steady.begin() + depth, steady.end(), std::nullopt);
+      const double share = (plan.contrasts.empty() ? 1
+                            : scan.gaussian()      ? kMatchShareInNoise
+                                                   : kMatchShareInClutter) /
+                           plan.matches.size();
+      contrast_share -= share;
+      summary.threshold = harvest.add(scan.scoring(), share, pixel_area(depth),
+                                      [&](double least) { return scan.run(least, plan.threads); });
+    }
+
+    for (const SearchPlan::Contrast& contrast : plan.contrasts) {
+      if (contrast.depth >= pyramid.depths()) continue;
+      const ContrastMap& map = maps_[contrast.depth];
+      // Features too wide to spoil this level's tails can still leave peaks in it.
+      const bool coarser_is_steady = steady[std::min(contrast.depth + 1, pyramid.depths() - 1)].has_value();
+      if (const auto& level = steady[contrast.depth]; level && coarser_is_steady) {
+        const double height =
+            harvest.add(level->noise.scoring(kContrastPeakDensity), contrast_share * contrast.share,
+                        pixel_area(contrast.depth), [&](double least) {
+                          return scan_contrast_in_noise(map, level->noise, !plan.smooth, least, plan.threads);
+                        });
+        if (plan.smooth) summary.threshold = height;
+      } else {
+        harvest.add([&](double height) { return contrast_score_in_clutter(contrast.weight * height); },
+                    contrast_share, 1,
+                    [&](double least) {
+                      return scan_contrast_in_clutter(map, floor * ContrastMap::kNoiseGain, least,
+                                                      plan.threads);
+                    });
+        summary.crowded |= (contrast.depth == 1 || contrast.depth == 2) && is_crowded(map);
+      }
+    }
+    summary.background = steady[0] ? Background::gaussian : Background::clutter;
+  }
+  for (Candidate& candidate : harvest.candidates) candidate.score -= std::log10(plan.signs.size());
+  return std::move(harvest.candidates);
+}
+
+}  // namespace dimtarget

@@ -1,0 +1,118 @@
+#include "detect/point_scan.hpp"
+
+#include <cmath>
+
+#include "image/parallel.hpp"
+
+namespace dimtarget {
+namespace {
+
+// Only peaks of the quick, centred response get the full match. So that `least` changes no score, a peak's
+// statistic is held to its quick height over the slack, unless that height opens every gate.
+constexpr double kOpenGate = 4.5;
+constexpr double kSlackInClutter = 0.62;
+constexpr double kSlackInNoise = 0.75;
+
+}  // namespace
+
+PointScan::PointScan(const ContrastMap& map, const TargetShape& shape, double variance_floor,
+                     const std::optional<SteadyLevel>& steady)
+    : map_(map),
+      level_(map.level()),
+      sigma_(shape.sigma * level_.pitch()),
+      whitening_(level_, steady && steady->even && steady->count_size == 0),
+      filter_(whitening_, shape, map.sign()),
+      pixel_floor_(variance_floor),
+      floor_(variance_floor * whitening_.noise_gain()) {
+  if (!steady) return;
+  const std::vector<float> responses = sample_responses(*steady);
+  const Noise noise = Noise::measure(responses, floor_, steady->count_size * filter_.pixel_response());
+  // Photons arrive one by one, which leaves a predictor nothing to use. The steps of a compressed frame do
+  // not.
+  const bool true_counts = steady->count_size == 0 || whitening_.noise_gain() < 1.15;
+  if (steady->assumed || (true_counts && has_gaussian_tails(responses, noise))) noise_ = noise;
+}
+
+/// Four responses from each plain cell of up to 48 blocks, spread over the level.
+std::vector<float> PointScan::sample_responses(const SteadyLevel& steady) const {
+  const Tiling blocks(map_.cells().rows, map_.cells().cols, 8, 16);
+  const Index count = std::min<Index>(blocks.size(), 48);
+  std::vector<float> responses;
+  thread_local Patch errors, response;
+  for (Index i = 0; i < count; ++i) {
+    const Rect cells = blocks[count < blocks.size() ? scattered_point(i, blocks.size(), 1).first : i];
+    const Rect block = pixels_of(cells) & level_.area();
+    whitening_.apply(level_, block.grown(filter_.radius()), errors);
+    filter_.respond(errors, block, response, true);
+    cells.for_each([&](Index row, Index col) {
+      if (!steady.is_plain(row, col)) return;
+      const Rect cell = pixels_of({row, col, 1, 1}) & block;
+      for (Index r = cell.row; r < cell.bottom(); r += 2) {
+        for (Index c = cell.col; c < cell.right(); c += 2) responses.push_back(response(r, c));
+      }
+    });
+  }
+  return responses;
+}
+
+Scoring PointScan::scoring() const {
+  if (noise_) return noise_->scoring(filter_.peak_density(level_));
+  return point_score_in_clutter;
+}
+
+double PointScan::statistic(const MatchedFilter::Match& match, Index row, Index col) const {
+  if (noise_) {
+    // In Gaussian noise the window seldom measures 1.3 times the deviation; beside a bright source it does.
+    return match.response / std::max(noise_->deviation, std::sqrt(match.wide_variance) / 1.3);
+  }
+  // The tails are heavier where the frame is rougher than is usual for it, and where the window is cut short.
+  const double roughness =
+      4 * (map_.energy_around(row / kCell, col / kCell) + ContrastMap::kNoiseGain * pixel_floor_);
+  const Rect window = Rect::around(row, col, 2);
+  const double cut = static_cast<double>(window.area()) / level_.count_valid(window);
+  return match.response * std::exp(-0.3 * std::log(match.near_variance + floor_) -
+                                   0.2 * std::log(match.wide_variance + floor_) - 0.04 * std::log(roughness) -
+                                   0.25 * std::log(cut));
+}
+
+Candidates PointScan::run(double least, Threads threads) const {
+  const double slack = noise_ ? kSlackInNoise : kSlackInClutter;
+  const float gate = std::min(slack * least, kOpenGate);
+  constexpr Index kOthers = (2 * kEnergyRadius + 1) * (2 * kEnergyRadius + 1) - 1;
+  const PeakRule rule = noise_ ? PeakRule{gate, static_cast<float>(noise_->deviation * noise_->deviation), 0}
+                               : PeakRule{gate, floor_, 1.0f / kOthers};
+  const Rect area = level_.area();
+
+  return collect_from_tiles<Candidate>(
+      {area.rows, area.cols}, threads, [&](const Rect& tile, Candidates& found) {
+        thread_local Patch errors, response;
+        thread_local std::vector<float> scratch;
+        thread_local std::vector<Peak> peaks;
+        scratch.resize(tile.cols + 4 * kMaxLanes);
+        peaks.resize(tile.cols);
+        whitening_.apply(level_, tile.grown(filter_.radius() + 1), errors);
+        filter_.respond(errors, tile.grown(1), response, false);
+        response.zero_outside(area);
+
+        for (Index row = tile.row; row < tile.bottom(); ++row) {
+          const Index count =
+              detect_kernels().find_peaks(response.at(row, tile.col), errors.at(row, tile.col), tile.cols,
+                                          rule, scratch.data(), peaks.data());
+          for (const auto& [offset, height] : std::span(peaks.data(), count)) {
+            const Index col = tile.col + offset;
+            if (!level_.has(row, col) && level_.count_valid(Rect::around(row, col, 1)) < 6) continue;
+            const auto match = filter_.match(level_, errors, row, col);
+            double statistic = this->statistic(match, row, col);
+            if (height < kOpenGate) statistic = std::min(statistic, height / slack);
+            if (statistic < least) continue;
+            found.push_back({.row = level_.to_frame(row + TargetShape::down(match.shift)),
+                             .col = level_.to_frame(col + TargetShape::across(match.shift)),
+                             .statistic = static_cast<float>(statistic),
+                             .sigma = sigma_,
+                             .sign = map_.sign()});
+          }
+        }
+      });
+}
+
+}  // namespace dimtarget

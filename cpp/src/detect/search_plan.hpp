@@ -1,0 +1,31 @@
+#pragma once
+
+#include "detect/target_shape.hpp"
+#include "dimtarget/options.hpp"
+
+namespace dimtarget {
+
+/// Which statistics the options call for, and on which levels.
+struct SearchPlan {
+  explicit SearchPlan(const Options& options);
+
+  struct Match {
+    int depth;
+    TargetShape shape;
+  };
+  struct Contrast {
+    int depth;
+    double share;   ///< of the contrast's false alarms, in Gaussian noise
+    double weight;  ///< on its statistic, in clutter
+  };
+
+  std::vector<Match> matches;
+  std::vector<Contrast> contrasts;
+  std::vector<float> signs;
+  int depths = 4;  ///< of the pyramid
+  bool smooth;
+  Background background;
+  Threads threads;
+};
+
+}  // namespace dimtarget

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "detect/candidate.hpp"
+#include "image/pyramid.hpp"
+
+namespace dimtarget {
+
+/// A round Gaussian on a sloping background, in pixels of the frame and in the survey's units.
+struct Spot {
+  double row, col;
+  double sigma;
+  double amplitude, flux;  ///< positive if the spot has the candidate's sign
+  double background;       ///< times the candidate's sign
+  double position_error;   ///< the standard error along each axis
+};
+
+/// Fits the spot at a candidate by least squares, on the level where it is 1 to 2 pixels in deviation.
+/// Gives two spots if the candidate is a blend of two.
+std::vector<Spot> fit_spots(const Pyramid& pyramid, const Candidate& candidate);
+
+}  // namespace dimtarget

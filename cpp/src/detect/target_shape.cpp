@@ -1,0 +1,53 @@
+#include "detect/target_shape.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "image/patch.hpp"
+
+namespace dimtarget {
+namespace {
+
+/// The weight of Catmull-Rom interpolation at a distance.
+double cubic(double distance) {
+  const double x = std::abs(distance);
+  return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : x < 2 ? ((-0.5 * x + 2.5) * x - 4) * x + 2 : 0;
+}
+
+}  // namespace
+
+TargetShape TargetShape::gaussian(double sigma) {
+  TargetShape shape{.shifted = {}, .sigma = static_cast<float>(sigma)};
+  for (int shift = 0; shift < kShifts; ++shift) {
+    shape.shifted.push_back(
+        gaussian_window(std::max(std::lround(3 * sigma), 2L), sigma, down(shift), across(shift)));
+  }
+  return shape;
+}
+
+TargetShape TargetShape::from_pattern(const Image& pattern) {
+  const Rect area{0, 0, pattern.rows(), pattern.cols()};
+  const Index radius = std::max(area.rows, area.cols) / 2 + 1;
+  double sum = 0, energy = 0, peak = 0;
+  for (const double value : pattern) {
+    sum += std::abs(value);
+    energy += value * value;
+    peak = std::max(peak, std::abs(value));
+  }
+  // A Gaussian has sum^2 / energy = 4 pi sigma^2.
+  TargetShape shape{.shifted = {},
+                    .sigma = static_cast<float>(sum / std::sqrt(4 * std::numbers::pi * energy))};
+  for (int shift = 0; shift < kShifts; ++shift) {
+    Image& window = shape.shifted.emplace_back(Shape{2 * radius + 1, 2 * radius + 1}, 0);
+    Rect::around(0, 0, radius).for_each([&](Index r, Index c) {
+      const double row = r - down(shift) + (area.rows - 1) / 2.0;
+      const double col = c - across(shift) + (area.cols - 1) / 2.0;
+      (Rect::around(std::lround(row), std::lround(col), 2) & area).for_each([&](Index i, Index j) {
+        window(r + radius, c + radius) += cubic(row - i) * cubic(col - j) * pattern(i, j) / peak;
+      });
+    });
+  }
+  return shape;
+}
+
+}  // namespace dimtarget

@@ -1,0 +1,139 @@
+#include "image/pyramid.hpp"
+
+#include <atomic>
+#include <cmath>
+
+#include "image/parallel.hpp"
+
+namespace dimtarget {
+namespace {
+
+constexpr float kValueLimit = 1e8;  // in units; fourth powers of it still fit a float
+constexpr Index kSmallestLevel = 8;
+
+Tiling tiles_of(const Level& level) { return {level.pixels.rows(), level.pixels.cols(), 32}; }
+
+void reshape(Level& level, Index rows, Index cols) {
+  const bool still_clear = level.area() == Rect{0, 0, rows, cols} && level.holes == 0;
+  level.pixels.reshape(rows, cols, Level::kMargin);
+  if (still_clear) return;
+  level.missing.reshape(rows, cols, Level::kMargin);
+  level.missing.fill(1);
+  for (Index r = 0; r < rows; ++r) std::fill_n(level.missing[r], cols, 0);
+  level.holes = 0;
+}
+
+/// Marks the pixels that are NaN or nonzero in `masked` as missing, and counts them.
+Index mark_holes(Level& level, const Rect& tile, const Patch* masked) {
+  Index holes = 0;
+  for (Index r = tile.row; r < tile.bottom(); ++r) {
+    float* __restrict pixels = level.pixels[r] + tile.col;
+    std::uint8_t* __restrict missing = level.missing[r] + tile.col;
+    const Index cols = tile.cols;
+    for (Index c = 0; c < cols; ++c) missing[c] = std::isnan(pixels[c]);
+    if (masked) {
+      const float* __restrict mask = masked->at(r, tile.col).data;
+      for (Index c = 0; c < cols; ++c) missing[c] |= mask[c] != 0;
+    }
+    for (Index c = 0; c < cols; ++c) pixels[c] = missing[c] ? 0 : pixels[c];
+    holes += std::count(missing, missing + cols, 1);
+  }
+  return holes;
+}
+
+void read_frame(Level& level, const ImageView& pixels, const std::optional<ImageView>& mask,
+                const Survey& survey, Threads threads) {
+  reshape(level, pixels.rows, pixels.cols);
+  const ImageKernels& kernels = image_kernels();
+  std::atomic<Index> holes = 0;
+  for_each_tile(tiles_of(level), threads, [&](const Rect& tile) {
+    const auto part = [&](const ImageView& view) {
+      return view.crop(tile.row, tile.col, tile.rows, tile.cols);
+    };
+    const Sink values = level.pixels.at(tile.row, tile.col);
+    kernels.convert(part(pixels), survey.offset, 1 / survey.unit, values);
+    if (kernels.clamp(values, tile.rows, tile.cols, kValueLimit) && !mask) return;
+    thread_local Patch masked;
+    if (mask) kernels.convert(part(*mask), 0, 1, masked.cover(tile));
+    holes += mark_holes(level, tile, mask ? &masked : nullptr);
+  });
+  level.holes = holes;
+}
+
+void halve(const Level& fine, Level& coarse, Threads threads) {
+  reshape(coarse, (fine.pixels.rows() + 1) / 2, (fine.pixels.cols() + 1) / 2);
+  for_each_tile(tiles_of(coarse), threads, [&](const Rect& tile) {
+    image_kernels().halve(fine.pixels.at(2 * tile.row, 2 * tile.col), coarse.pixels.at(tile.row, tile.col),
+                          tile.rows, tile.cols);
+  });
+  if (fine.holes == 0) return;
+  const Index cols = coarse.pixels.cols();
+  for (Index r = 0; r < coarse.pixels.rows(); ++r) {
+    const auto block = fine.missing.at(2 * r, 0);
+    std::uint8_t* __restrict missing = coarse.missing[r];
+    for (Index c = 0; c < cols; ++c) {
+      missing[c] = block[0][2 * c] & block[0][2 * c + 1] & block[1][2 * c] & block[1][2 * c + 1];
+    }
+    coarse.holes += std::count(missing, missing + cols, 1);
+  }
+}
+
+/// Each pixel of a hole within reach of valid ones becomes their mean, weighted towards the nearest.
+void fill_holes(Level& level, Threads threads) {
+  static const Image nearness = gaussian_window(Level::kMargin, 0.7);
+  for_each_tile({level.pixels.rows(), level.pixels.cols(), 32, 64}, threads, [&](const Rect& tile) {
+    const Rect reached = tile.grown(Level::kMargin);
+    if (level.count_valid(tile) == tile.area() || level.count_valid(reached) == 0) return;
+    thread_local Patch validity, values, weight, total;
+    level.read_validity(reached, validity);
+    values.cover(reached);
+    reached.for_each([&](Index r, Index c) { values(r, c) = level.missing[r][c] ? 0 : level.pixels[r][c]; });
+    weight.cover(tile);
+    total.cover(tile);
+    correlate_centred(validity, nearness, tile, weight);
+    correlate_centred(values, nearness, tile, total);
+    tile.for_each([&](Index r, Index c) {
+      if (level.missing[r][c] && weight(r, c) > 0) level.pixels[r][c] = total(r, c) / weight(r, c);
+    });
+  });
+}
+
+}  // namespace
+
+Index Level::count_valid(const Rect& window) const {
+  const Rect inside = window & area();
+  Index count = inside.area();
+  for (Index r = inside.row; holes > 0 && r < inside.bottom(); ++r) {
+    const std::uint8_t* row = missing[r] + inside.col;
+    unsigned gaps = 0;
+    for (Index c = 0; c < inside.cols; ++c) gaps += row[c];
+    count -= gaps;
+  }
+  return count;
+}
+
+void Level::read_validity(const Rect& window, Patch& validity) const {
+  const auto flags = missing.at(window.row, window.col);
+  image_kernels().convert({flags.data, window.rows, window.cols, flags.stride}, 1, -1,
+                          validity.cover(window));
+}
+
+void Pyramid::load(const ImageView& pixels, const std::optional<ImageView>& mask, int depths,
+                   Threads threads) {
+  while (depths > 1 && std::max(pixels.rows, pixels.cols) >> (depths - 1) < kSmallestLevel) --depths;
+  levels_.resize(depths);
+  survey_ = dimtarget::survey(pixels, mask);
+  for (int depth = 0; depth < depths; ++depth) {
+    Level& level = levels_[depth];
+    level.depth = depth;
+    if (depth == 0) {
+      read_frame(level, pixels, mask, survey_, threads);
+    } else {
+      halve(levels_[depth - 1], level, threads);
+    }
+    if (level.holes > 0) fill_holes(level, threads);
+    level.pixels.mirror_margin();
+  }
+}
+
+}  // namespace dimtarget

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "image/patch.hpp"
+#include "image/survey.hpp"
+
+namespace dimtarget {
+
+/// A frame at one resolution, in the units of its survey.
+struct Level {
+  static constexpr Index kMargin = 3;
+
+  int depth = 0;                ///< a pixel here is 2^depth pixels of the frame across
+  Plane<float> pixels;          ///< mirrored into the margin; holes are filled in from their edges
+  Plane<std::uint8_t> missing;  ///< 1 in holes (masked or not finite) and in the margin
+  Index holes = 0;
+
+  Rect area() const { return {0, 0, pixels.rows(), pixels.cols()}; }
+  Index valid_pixels() const { return area().area() - holes; }
+  double pitch() const { return 1 << depth; }
+  double to_frame(double position) const { return (position + 0.5) * pitch() - 0.5; }
+  double from_frame(double position) const { return (position + 0.5) / pitch() - 0.5; }
+
+  bool has(Index row, Index col) const {
+    return row >= 0 && col >= 0 && row < pixels.rows() && col < pixels.cols() && !missing[row][col];
+  }
+
+  Index count_valid(const Rect& window) const;
+
+  /// Covers `window`, which may reach into the margin, with 1 for valid pixels and 0 for missing ones.
+  void read_validity(const Rect& window, Patch& validity) const;
+
+  /// Calls visit(part) on rectangles that cover every pixel of `window` within `reach` of a missing one.
+  template <class Visit>
+  void for_each_part_near_missing(const Rect& window, Index reach, const Visit& visit) const {
+    const Rect reached = window.grown(reach) & area();
+    window.for_each_part_outside(count_valid(reached) < reached.area() ? Rect{} : area().grown(-reach),
+                                 visit);
+  }
+};
+
+/// A frame at full resolution and at halves of it. Loading another frame reuses the memory.
+class Pyramid {
+ public:
+  /// Makes up to `depths` levels: fewer if the frame is small. Nonzero pixels of `mask` become holes.
+  void load(const ImageView& pixels, const std::optional<ImageView>& mask, int depths, Threads threads);
+
+  int depths() const { return static_cast<int>(levels_.size()); }
+  const Level& operator[](int depth) const { return levels_[depth]; }
+  const Survey& survey() const { return survey_; }
+
+ private:
+  Survey survey_;
+  std::vector<Level> levels_;
+};
+
+}  // namespace dimtarget
