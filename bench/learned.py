@@ -21,8 +21,7 @@ from threadpoolctl import threadpool_limits
 from common import Data, print_table, run
 from dimtarget import diagnostics, filters
 from dimtarget._core import learned as core
-from dimtarget.predictors import Predictor
-from dimtarget.predictors._learned import RBF, Tree, Uniform
+from dimtarget.predictors import RBF, Predictor, Tree, Uniform
 from memory import _status_bytes
 
 Image: TypeAlias = NDArray[Any]

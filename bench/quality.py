@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from common import Data, print_table, run
 from numpy.typing import ArrayLike, NDArray
-from peers import QUALITY_PEERS, Finder, Image
 
 import dimtarget as dt
+from common import Data, print_table, run
 from dimtarget import io
 from dimtarget.evaluation import evaluate
+from peers import QUALITY_PEERS, Finder, Image
 
 STILL_SETS = ("sirst-test", "irstd1k-check")
 AMPLITUDES = (4, 8, 16, 32, 64)

@@ -9,12 +9,12 @@ from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
-from common import Data, print_table, run
-from memory import extra_peak_bytes
-from peers import SPEED_PEERS, Image
 from threadpoolctl import threadpool_limits
 
 import dimtarget as dt
+from common import Data, print_table, run
+from memory import extra_peak_bytes
+from peers import SPEED_PEERS, Image
 
 SMALL = (512, 640)
 LARGE = (8192, 8192)

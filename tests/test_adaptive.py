@@ -5,7 +5,7 @@ import pytest
 from scipy import linalg, ndimage
 
 from dimtarget import fields, theory
-from dimtarget.predictors._adaptive import (
+from dimtarget.predictors import (
     DoublyStochastic,
     Fixed,
     KnownCovariance,

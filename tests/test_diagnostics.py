@@ -6,8 +6,7 @@ from scipy import ndimage, stats
 
 from dimtarget import diagnostics
 from dimtarget.diagnostics._residual_tests import _chi_square
-from dimtarget.predictors._adaptive import Fixed, PseudoGradient
-from dimtarget.predictors._learned import Tree, Uniform
+from dimtarget.predictors import Fixed, PseudoGradient, Tree, Uniform
 
 TESTS = [diagnostics.kendall, diagnostics.friedman, diagnostics.jarque_bera, diagnostics.whiteness]
 TIED = np.random.default_rng(0).integers(0, 6, (9, 13)) + np.arange(9)[:, None] // 4

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from dimtarget import filters
 from dimtarget._core import learned as core
-from dimtarget.predictors._learned import RBF, Tree, Uniform
+from dimtarget.predictors import RBF, Tree, Uniform
 
 
 def clutter(seed):

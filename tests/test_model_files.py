@@ -9,9 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dimtarget import filters
-from dimtarget._models import load
-from dimtarget.predictors._learned import RBF, Tree
+from dimtarget import filters, load
+from dimtarget.predictors import RBF, Tree
 
 FIXTURES = Path(__file__).parent / "fixtures"
 IMAGE = np.random.default_rng(0).normal(size=(45, 131)).cumsum(axis=1).astype(np.float32)

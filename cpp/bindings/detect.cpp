@@ -1,11 +1,27 @@
 #include "dimtarget/detect.hpp"
 
 #include "casters.hpp"
+#include "dimtarget/detector.hpp"
 
 namespace dimtarget::bindings {
 namespace {
 
-Frame frame_of(const ImageView& pixels, const std::optional<ImageView>& mask) { return {pixels, mask}; }
+/// The axes are (plane, row, col, band) and the mask's (plane, row, col).
+Frame frame_of(const py::array& pixels, const std::optional<py::array>& mask) {
+  Frame frame(view_of(pixels, 1));
+  frame.planes = {pixels.shape(0), pixels.strides(0)};
+  frame.bands = {pixels.shape(3), pixels.strides(3)};
+  if (mask) {
+    frame.mask = view_of(*mask, 1);
+    frame.mask_plane_stride = mask->shape(0) > 1 ? mask->strides(0) : 0;
+  }
+  return frame;
+}
+
+template <class Row>
+py::array_t<Row> table_of(const std::vector<Row>& rows) {
+  return py::array_t<Row>(std::ssize(rows), rows.data());
+}
 
 void bind_options(py::module_& module) {
   py::enum_<Polarity>(module, "Polarity")
@@ -18,7 +34,8 @@ void bind_options(py::module_& module) {
   py::enum_<Background>(module, "Background")
       .value("auto", Background::automatic)
       .value("gaussian", Background::gaussian)
-      .value("clutter", Background::clutter);
+      .value("clutter", Background::clutter)
+      .value("given", Background::given);
   py::class_<Calibration>(module, "Calibration")
       .def(py::init<std::vector<double>, std::vector<double>, std::string>())
       .def_readonly("log_own_scores", &Calibration::log_own_scores)
@@ -32,6 +49,9 @@ void bind_options(py::module_& module) {
       .def_readwrite("polarity", &Options::polarity)
       .def_readwrite("predictor", &Options::predictor)
       .def_readwrite("threshold", &Options::threshold)
+      .def_readwrite("spectrum", &Options::spectrum)
+      .def_readwrite("adapt_weights", &Options::adapt_weights)
+      .def_readwrite("moving_only", &Options::moving_only)
       .def_readwrite("threads", &Options::threads)
       .def("check", &Options::check);
 }
@@ -39,6 +59,8 @@ void bind_options(py::module_& module) {
 void bind_results(py::module_& module) {
   PYBIND11_NUMPY_DTYPE(Detection, frame, plane, row, col, score, amplitude, flux, size, position_error, track,
                        flags);
+  PYBIND11_NUMPY_DTYPE(Track, track, first_frame, last_frame, count, plane, row, col, plane_velocity,
+                       row_velocity, col_velocity, score, amplitude, size);
   py::class_<Summary>(module, "Summary")
       .def_readonly("valid_pixels", &Summary::valid_pixels)
       .def_readonly("expected_false", &Summary::expected_false)
@@ -47,11 +69,7 @@ void bind_results(py::module_& module) {
       .def_readonly("crowded", &Summary::crowded)
       .def_readonly("reason", &Summary::reason);
   py::class_<Result>(module, "Result")
-      .def_property_readonly("detections",
-                             [](const Result& result) {
-                               return py::array_t<Detection>(std::ssize(result.detections),
-                                                             result.detections.data());
-                             })
+      .def_property_readonly("detections", [](const Result& result) { return table_of(result.detections); })
       .def_readonly("summary", &Result::summary);
 }
 
@@ -61,6 +79,15 @@ void bind_detect(py::module_&& module) {
   bind_options(module);
   bind_results(module);
   py::class_<Frame>(module, "Frame").def(py::init(&frame_of), py::keep_alive<1, 2>(), py::keep_alive<1, 3>());
+  py::class_<Detector>(module, "Detector")
+      .def(py::init<Options>())
+      .def("push", &Detector::push, ReleaseGil())
+      .def("tracks", [](const Detector& detector) { return table_of(detector.tracks()); });
+  module.def("summarise_tracks",
+             [](const py::array_t<Detection, py::array::c_style>& rows, const std::vector<double>& times) {
+               return table_of(summarise_tracks({rows.data(), rows.data() + rows.size()}, times));
+             });
+  module.attr("DETECTION") = py::dtype::of<Detection>();
   module.def("detect", detect, ReleaseGil());
   module.def("score_map", score_map, ReleaseGil());
   py::class_<Calibrator>(module, "Calibrator")

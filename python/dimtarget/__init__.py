@@ -3,24 +3,45 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from dimtarget._calibration import Calibration
 from dimtarget._core import __version__
+from dimtarget._detect import calibrate, detect, score_map
+from dimtarget._detector import Detector
+from dimtarget._results import Flag, Summary, track_table
 
 if TYPE_CHECKING:
-    from dimtarget import filters, io, plot, simd
+    from dimtarget import diagnostics, fields, filters, groups, io, plot, predictors, simd, theory, thresholds
+    from dimtarget._models import load
     from dimtarget.evaluation import evaluate
 
 __all__ = [
+    "Calibration",
+    "Detector",
+    "Flag",
+    "Summary",
     "__version__",
+    "calibrate",
+    "detect",
+    "diagnostics",
     "evaluate",
+    "fields",
     "filters",
+    "groups",
     "io",
+    "load",
     "plot",
+    "predictors",
+    "score_map",
     "simd",
+    "theory",
+    "thresholds",
+    "track_table",
 ]
 
 # These names, and the submodules, load on first use, so that `import dimtarget` costs no more than NumPy.
 _HOMES = {
     "evaluate": "evaluation",
+    "load": "_models",
 }
 
 

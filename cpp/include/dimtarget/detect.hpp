@@ -9,19 +9,31 @@
 
 namespace dimtarget {
 
-/// What the detector looks at. Values that are not finite are ignored.
+/// Further images like a first one, each `stride` bytes after the one before.
+struct Axis {
+  Index length = 1;
+  Index stride = 0;
+};
+
+/// What the detector looks at: an image, several bands of one, or a volume. A signal is an image of one row.
+/// Values that are not finite are ignored.
 struct Frame {
+  static constexpr Index kMostBands = 4096;
+
   Frame(const ImageView& pixels, const std::optional<ImageView>& mask = {}) : pixels(pixels), mask(mask) {}
 
-  ImageView pixels;
+  ImageView pixels;               ///< the first band, or the first plane
   std::optional<ImageView> mask;  ///< nonzero where pixels are to be ignored
+  Axis bands;
+  Axis planes;
+  Index mask_plane_stride = 0;  ///< in bytes; with 0, all planes share one mask
 };
 
 /// Finds the targets in one frame. Bad input throws std::invalid_argument.
 Result detect(const Frame& frame, const Options& options = {});
 
-/// The scores of `detect` as an image: each peak that scores 2 or more is drawn with the width of its
-/// response, and its nearest pixel holds its score. Other pixels are 0.
+/// The scores as an image, or a volume. Each peak that scores 2 or more is drawn with its width, and its
+/// nearest pixel holds its score. With bands and no spectrum, it shows how anomalous each pixel is instead.
 Image score_map(const Frame& frame, const Options& options = {});
 
 /// Fits the false-alarm curve to frames without targets. Put the result in Options::threshold.

@@ -38,6 +38,7 @@ enum class Background {
   automatic,  ///< as an option: test each frame
   gaussian,   ///< the same noise throughout, white or correlated, or photon counts
   clutter,    ///< the heavy tails of real scenes
+  given,      ///< in a summary only: a Threshold object gave the scores
 };
 
 struct Summary {

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "dimtarget/detection.hpp"
+#include "dimtarget/predictor.hpp"
+#include "dimtarget/threshold.hpp"
 
 namespace dimtarget {
 
@@ -40,12 +42,26 @@ struct Options {
   /// `both` shares one false-alarm budget.
   Polarity polarity = Polarity::bright;
 
-  Prediction predictor = Prediction::fitted;
-  std::variant<Background, Calibration> threshold = Background::automatic;
+  /// The target's excess over the background in each band. If empty, any anomaly counts.
+  std::vector<double> spectrum{};
+
+  /// An object in either of these replaces the built-in statistics by the residual correlated with the
+  /// target's shape. A predictor by itself gets thresholds::Windowed. The detector works on copies.
+  std::variant<Prediction, std::shared_ptr<Predictor>> predictor = Prediction::fitted;
+  std::variant<Background, Calibration, std::shared_ptr<Threshold>> threshold = Background::automatic;
+
+  /// With a Predictor object: correlate with weights from a predictors::TrainingChannel, not with the shape.
+  bool adapt_weights = false;
+
+  /// In a stream, leave out whatever is fixed in the scene, such as the stars behind a satellite.
+  bool moving_only = false;
+
   Threads threads{};
 
   /// Throws std::invalid_argument, naming the field and the rule that it breaks.
   void check() const;
+
+  bool is_smooth() const;
 };
 
 }  // namespace dimtarget

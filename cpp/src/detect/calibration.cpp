@@ -19,7 +19,9 @@ std::string settings_of(const Options& options) {
   constexpr const char* kPolarities[] = {"bright", "dark", "both"};
   std::ostringstream text;
   text << "polarity " << kPolarities[static_cast<int>(options.polarity)];
-  if (options.predictor == Prediction::smooth) text << ", smooth predictor";
+  if (options.is_smooth()) text << ", smooth predictor";
+  if (!std::holds_alternative<Prediction>(options.predictor)) text << ", a predictor object";
+  if (!options.spectrum.empty()) text << ", a spectrum";
   for (const double size : options.sizes) text << ", size " << size;
   if (const Image& pattern = options.pattern; !pattern.empty()) {
     text << ", " << pattern.rows() << " x " << pattern.cols() << " template of sum "

@@ -12,6 +12,7 @@ struct Candidate {
   float statistic = 0;
   float sigma = 0;  ///< the deviation of the Gaussian spot that the statistic is matched to, in pixels
   float sign = 1;   ///< -1 for a dark target
+  float position_error = 0;  ///< 0 if the position is still to be measured
 };
 
 using Candidates = std::vector<Candidate>;

@@ -5,7 +5,7 @@
 namespace dimtarget {
 namespace {
 
-constexpr Index kReach = Level::kMargin;
+constexpr Index kReach = 3;
 constexpr Index kSide = 2 * kReach + 1;
 
 Image contrast_weights(float sign) {
@@ -14,12 +14,6 @@ Image contrast_weights(float sign) {
     weights(kReach + r, kReach + c) += sign * (2 - std::abs(r)) * (2 - std::abs(c)) / 16;
   });
   return weights;
-}
-
-void reshape_cells(Plane<float>& plane, Index rows, Index cols) {
-  if (plane.rows() == rows && plane.cols() == cols) return;
-  plane.reshape(rows, cols, ContrastMap::kCellMargin);
-  plane.fill(0);
 }
 
 }  // namespace
@@ -75,7 +69,8 @@ void ContrastMap::compute(const Level& level, float sign, Threads threads) {
   weights_ = contrast_weights(sign);
   const Rect area = level.area();
   const Index rows = round_up(area.rows, kCell) / kCell, cols = round_up(area.cols, kCell) / kCell;
-  for (Plane<float>* plane : {&high, &low, &energy, &valid}) reshape_cells(*plane, rows, cols);
+  for (Plane<float>* plane : {&high, &low, &energy, &valid})
+    plane->reshape_with_zero_margin(rows, cols, kCellMargin);
   samples.resize(rows * cols);
 
   for_each_tile({rows, cols, 8, 256}, threads, [&](const Rect& tile) {

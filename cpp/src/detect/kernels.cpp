@@ -65,9 +65,9 @@ unsigned peak_bits(Source response) {
   return greater_bits(at(0, 0), earlier) & ~greater_bits(later, at(0, 0));
 }
 
-Index find_peaks(Source response, Source errors, Index cols, PeakRule rule, float* scratch, Peak* peaks) {
-  const bool local = rule.local_weight > 0;
-  for (Index c = 0; local && c < cols + 2 * kEnergyRadius; c += kLanes) {
+void normalise(const float* response, Source errors, Index cols, LocalVariance rule, float* scratch,
+               float* heights) {
+  for (Index c = 0; c < cols + 2 * kEnergyRadius; c += kLanes) {
     Floats column = {};
 #pragma GCC unroll 9
     for (Index r = -kEnergyRadius; r <= kEnergyRadius; ++r) {
@@ -76,22 +76,23 @@ Index find_peaks(Source response, Source errors, Index cols, PeakRule rule, floa
     }
     store(scratch + c, column);
   }
+  for (Index c = 0; c < cols; c += kLanes) {
+    const Floats value = load(response + c);
+    Floats energy = -value * value;
+#pragma GCC unroll 9
+    for (Index i = 0; i <= 2 * kEnergyRadius; ++i) energy += load(scratch + c + i);
+    const Floats variance = max(rule.floor + rule.weight * max(energy, Floats{}), broadcast(rule.least));
+    store(heights + c, value / sqrt(variance), cols - c);
+  }
+}
+
+Index find_peaks(Source response, const float* heights, Index cols, float gate, Index* peaks) {
   Index count = 0;
   for (Index c = 0; c < cols; c += kLanes) {
-    const Floats value = load(response[0] + c);
-    Floats variance = broadcast(rule.floor);
-    if (local) {
-      Floats energy = -value * value;
-#pragma GCC unroll 9
-      for (Index i = 0; i <= 2 * kEnergyRadius; ++i) energy += load(scratch + c + i);
-      variance += rule.local_weight * max(energy, Floats{});
-    }
-    unsigned bits = greater_bits(value * abs(value), rule.gate * rule.gate * variance);
+    unsigned bits = greater_bits(load(heights + c), broadcast(gate));
     if (!bits) continue;
-    const Floats height = value / sqrt(variance);
     for (bits &= peak_bits(response.at(0, c)); bits; bits &= bits - 1) {
-      const int lane = __builtin_ctz(bits);
-      if (c + lane < cols) peaks[count++] = {c + lane, height[lane]};
+      if (const Index col = c + __builtin_ctz(bits); col < cols) peaks[count++] = col;
     }
   }
   return count;
@@ -101,8 +102,10 @@ Index find_peaks(Source response, Source errors, Index cols, PeakRule rule, floa
 
 template <>
 const DetectKernels& compiled<DetectKernels, kIsa>() {
-  static constexpr DetectKernels table{
-      .trimmed_energy = trimmed_energy, .summarise_cells = summarise_cells, .find_peaks = find_peaks};
+  static constexpr DetectKernels table{.trimmed_energy = trimmed_energy,
+                                       .summarise_cells = summarise_cells,
+                                       .normalise = normalise,
+                                       .find_peaks = find_peaks};
   return table;
 }
 

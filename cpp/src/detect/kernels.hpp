@@ -16,15 +16,9 @@ struct CellRows {
   Sink energy;  ///< the sum of squares, negative values weighted by kNegativeWeight
 };
 
-struct PeakRule {
-  float gate;   ///< the least response / sqrt(variance) that counts
-  float floor;  ///< variance = floor + local_weight * (the window's energy - response^2, if positive)
-  float local_weight;
-};
-
-struct Peak {
-  Index col;
-  float height;  ///< response / sqrt(variance)
+/// variance = max(least, floor + weight * (the window's energy - response^2, if positive))
+struct LocalVariance {
+  float least, floor, weight;
 };
 
 struct Energy {
@@ -39,9 +33,13 @@ struct DetectKernels {
   /// `rows` and `cols` count cells.
   void (*summarise_cells)(Source contrast, CellRows cells, Index rows, Index cols);
 
-  /// Finds the pixels of one row of `response` that top their 8 neighbours and pass the rule. `errors` is the
-  /// same row of the whitened image. `peaks` has room for `cols`, and `scratch` for cols + 4 * kMaxLanes.
-  Index (*find_peaks)(Source response, Source errors, Index cols, PeakRule rule, float* scratch, Peak* peaks);
+  /// One row of response / sqrt(variance). `errors` is the same row of the whitened image, and `scratch` has
+  /// room for cols + 4 * kMaxLanes values.
+  void (*normalise)(const float* response, Source errors, Index cols, LocalVariance rule, float* scratch,
+                    float* heights);
+
+  /// The columns of one row where `heights` exceeds `gate` and `response` tops its 8 neighbours.
+  Index (*find_peaks)(Source response, const float* heights, Index cols, float gate, Index* peaks);
 };
 
 inline const DetectKernels& detect_kernels() { return simd::kernels<DetectKernels>(); }

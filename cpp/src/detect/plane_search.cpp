@@ -39,8 +39,8 @@ struct Harvest {
 
 std::vector<std::optional<SteadyLevel>> PlaneSearch::study_levels(const Pyramid& pyramid,
                                                                   const SearchPlan& plan, float sign) {
-  maps_.resize(pyramid.depths());
-  for (int depth = 0; depth < pyramid.depths(); ++depth)
+  maps_.resize(std::min(pyramid.depths(), plan.depths));
+  for (int depth = 0; depth < std::ssize(maps_); ++depth)
     maps_[depth].compute(pyramid[depth], sign, plan.threads);
   std::vector<std::optional<SteadyLevel>> steady(maps_.size());
   if (plan.background == Background::clutter && !plan.smooth) return steady;
@@ -48,7 +48,7 @@ std::vector<std::optional<SteadyLevel>> PlaneSearch::study_levels(const Pyramid&
   const Survey& survey = pyramid.survey();
   const bool assumed = plan.background == Background::gaussian || plan.smooth;
   double count = survey.sparse ? survey.step : 0;
-  for (int depth = 0; depth < pyramid.depths(); ++depth) {
+  for (int depth = 0; depth < std::ssize(maps_); ++depth) {
     const ContrastMap& map = maps_[depth];
     const double area = pixel_area(depth);
     Noise noise = Noise::measure(map.samples, survey.variance_floor() * ContrastMap::kNoiseGain / area,
@@ -70,10 +70,18 @@ std::vector<std::optional<SteadyLevel>> PlaneSearch::study_levels(const Pyramid&
 }
 
 Candidates PlaneSearch::run(const Pyramid& pyramid, const SearchPlan& plan, double least_score,
-                            Summary& summary) {
+                            Summary& summary, std::vector<HeightMap>* maps) {
+  if (plan.threshold) {
+    if (!own_stages_) own_stages_.emplace(plan);
+    return own_stages_->run(pyramid, plan, least_score, summary);
+  }
   Harvest harvest{least_score + std::log10(plan.signs.size())};
   const double floor = pyramid.survey().variance_floor();
-  for (const float sign : plan.signs) {
+  if (maps)
+    maps->resize(plan.matches.empty() || plan.matches[0].depth >= pyramid.depths() ? 0 : plan.signs.size());
+  for (std::size_t i = 0; i < plan.signs.size(); ++i) {
+    const float sign = plan.signs[i];
+    HeightMap* wanted = maps && !maps->empty() ? &(*maps)[i] : nullptr;
     auto steady = study_levels(pyramid, plan, sign);
     double contrast_share = 1;
 
@@ -86,15 +94,23 @@ Candidates PlaneSearch::run(const Pyramid& pyramid, const SearchPlan& plan, doub
                                                    : kMatchShareInClutter) /
                            plan.matches.size();
       contrast_share -= share;
-      summary.threshold = harvest.add(scan.scoring(), share, pixel_area(depth),
-                                      [&](double least) { return scan.run(least, plan.threads); });
+      summary.threshold = harvest.add(scan.scoring(), share, pixel_area(depth), [&](double least) {
+        return scan.run(least, plan.threads, wanted ? &wanted->heights : nullptr);
+      });
+      if (HeightMap* map = std::exchange(wanted, nullptr)) {
+        map->pitch = pyramid[depth].pitch();
+        map->sigma = shape.sigma * map->pitch;
+        map->sign = sign;
+        map->gaussian = scan.gaussian();
+      }
     }
 
     for (const SearchPlan::Contrast& contrast : plan.contrasts) {
       if (contrast.depth >= pyramid.depths()) continue;
       const ContrastMap& map = maps_[contrast.depth];
       // Features too wide to spoil this level's tails can still leave peaks in it.
-      const bool coarser_is_steady = steady[std::min(contrast.depth + 1, pyramid.depths() - 1)].has_value();
+      const bool coarser_is_steady =
+          steady[std::min<Index>(contrast.depth + 1, std::ssize(steady) - 1)].has_value();
       if (const auto& level = steady[contrast.depth]; level && coarser_is_steady) {
         const double height =
             harvest.add(level->noise.scoring(kContrastPeakDensity), contrast_share * contrast.share,

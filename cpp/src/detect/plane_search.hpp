@@ -2,15 +2,25 @@
 
 #include "detect/background.hpp"
 #include "detect/candidate.hpp"
-#include "detect/search_plan.hpp"
+#include "detect/residual_search.hpp"
 
 namespace dimtarget {
+
+/// How high the first matched filter stands at every pixel, in deviations, for targets of one sign.
+struct HeightMap {
+  Plane<float> heights;
+  double pitch = 1;  ///< pixels of the frame in one of the map
+  float sigma = 0, sign = 1;
+  bool gaussian = false;
+};
 
 /// Runs the statistics over one two-dimensional image. It keeps its buffers for the next.
 class PlaneSearch {
  public:
-  /// The peaks that score `least_score` or more. Sets what `summary` says of the background.
-  Candidates run(const Pyramid& pyramid, const SearchPlan& plan, double least_score, Summary& summary);
+  /// The peaks that score `least_score` or more. Sets what `summary` says of the background. Fills `maps`,
+  /// if given, with one map for each sign.
+  Candidates run(const Pyramid& pyramid, const SearchPlan& plan, double least_score, Summary& summary,
+                 std::vector<HeightMap>* maps = nullptr);
 
  private:
   /// Computes each level's contrast. A level can be steady only if the finer ones are.
@@ -18,6 +28,7 @@ class PlaneSearch {
                                                        float sign);
 
   std::vector<ContrastMap> maps_;
+  std::optional<ResidualSearch> own_stages_;
 };
 
 }  // namespace dimtarget

@@ -13,6 +13,9 @@ constexpr double kOpenGate = 4.5;
 constexpr double kSlackInClutter = 0.62;
 constexpr double kSlackInNoise = 0.75;
 
+// In Gaussian noise a window seldom measures this many deviations. Beside a bright source it does.
+constexpr float kGuard = 1.3f;
+
 }  // namespace
 
 PointScan::PointScan(const ContrastMap& map, const TargetShape& shape, double variance_floor,
@@ -62,8 +65,7 @@ Scoring PointScan::scoring() const {
 
 double PointScan::statistic(const MatchedFilter::Match& match, Index row, Index col) const {
   if (noise_) {
-    // In Gaussian noise the window seldom measures 1.3 times the deviation; beside a bright source it does.
-    return match.response / std::max(noise_->deviation, std::sqrt(match.wide_variance) / 1.3);
+    return match.response / std::max(noise_->deviation, double{std::sqrt(match.wide_variance) / kGuard});
   }
   // The tails are heavier where the frame is rougher than is usual for it, and where the window is cut short.
   const double roughness =
@@ -75,44 +77,49 @@ double PointScan::statistic(const MatchedFilter::Match& match, Index row, Index 
                                    0.25 * std::log(cut));
 }
 
-Candidates PointScan::run(double least, Threads threads) const {
+Candidates PointScan::run(double least, Threads threads, Plane<float>* heights) const {
   const double slack = noise_ ? kSlackInNoise : kSlackInClutter;
   const float gate = std::min(slack * least, kOpenGate);
-  constexpr Index kOthers = (2 * kEnergyRadius + 1) * (2 * kEnergyRadius + 1) - 1;
-  const PeakRule rule = noise_ ? PeakRule{gate, static_cast<float>(noise_->deviation * noise_->deviation), 0}
-                               : PeakRule{gate, floor_, 1.0f / kOthers};
+  constexpr float kPerPixel = 1.0f / ((2 * kEnergyRadius + 1) * (2 * kEnergyRadius + 1) - 1);
+  const LocalVariance rule = noise_ ? LocalVariance{static_cast<float>(noise_->deviation * noise_->deviation),
+                                                    0, kPerPixel / (kGuard * kGuard)}
+                                    : LocalVariance{0, floor_, kPerPixel};
   const Rect area = level_.area();
+  if (heights) heights->reshape_with_zero_margin(area.rows, area.cols, 1);
 
   return collect_from_tiles<Candidate>(
       {area.rows, area.cols}, threads, [&](const Rect& tile, Candidates& found) {
         thread_local Patch errors, response;
-        thread_local std::vector<float> scratch;
-        thread_local std::vector<Peak> peaks;
-        scratch.resize(tile.cols + 4 * kMaxLanes);
-        peaks.resize(tile.cols);
+        std::vector<float> scratch(tile.cols + 4 * kMaxLanes), line(tile.cols + kMaxLanes);
         whitening_.apply(level_, tile.grown(filter_.radius() + 1), errors);
         filter_.respond(errors, tile.grown(1), response, false);
         response.zero_outside(area);
 
         for (Index row = tile.row; row < tile.bottom(); ++row) {
-          const Index count =
-              detect_kernels().find_peaks(response.at(row, tile.col), errors.at(row, tile.col), tile.cols,
-                                          rule, scratch.data(), peaks.data());
-          for (const auto& [offset, height] : std::span(peaks.data(), count)) {
+          detect_kernels().normalise(response.at(row, tile.col).data, errors.at(row, tile.col), tile.cols,
+                                     rule, scratch.data(), line.data());
+          if (heights) std::copy_n(line.data(), tile.cols, (*heights)[row] + tile.col);
+          for (const Index offset : peaks_in_row(response.at(row, tile.col), line.data(), tile.cols, gate)) {
             const Index col = tile.col + offset;
             if (!level_.has(row, col) && level_.count_valid(Rect::around(row, col, 1)) < 6) continue;
             const auto match = filter_.match(level_, errors, row, col);
-            double statistic = this->statistic(match, row, col);
-            if (height < kOpenGate) statistic = std::min(statistic, height / slack);
+            const double limit = line[offset] < kOpenGate ? line[offset] / slack : HUGE_VAL;
+            const float statistic = std::min(this->statistic(match, row, col), limit);
             if (statistic < least) continue;
             found.push_back({.row = level_.to_frame(row + TargetShape::down(match.shift)),
                              .col = level_.to_frame(col + TargetShape::across(match.shift)),
-                             .statistic = static_cast<float>(statistic),
+                             .statistic = statistic,
                              .sigma = sigma_,
                              .sign = map_.sign()});
           }
         }
       });
+}
+
+std::span<const Index> peaks_in_row(Source response, const float* heights, Index cols, float gate) {
+  thread_local std::vector<Index> peaks;
+  peaks.resize(cols);
+  return std::span(peaks).first(detect_kernels().find_peaks(response, heights, cols, gate, peaks.data()));
 }
 
 }  // namespace dimtarget

@@ -17,8 +17,9 @@ class PointScan {
   bool gaussian() const { return noise_.has_value(); }
   Scoring scoring() const;
 
-  /// Peaks that are at least `least` deviations high.
-  Candidates run(double least, Threads threads) const;
+  /// Peaks that are at least `least` deviations high. Fills `heights`, if given, with every pixel's quick
+  /// height.
+  Candidates run(double least, Threads threads, Plane<float>* heights) const;
 
  private:
   std::vector<float> sample_responses(const SteadyLevel& steady) const;
@@ -32,5 +33,8 @@ class PointScan {
   float pixel_floor_, floor_;  // the least variance of a pixel, and of a prediction error
   std::optional<Noise> noise_;
 };
+
+/// What DetectKernels::find_peaks finds, until this thread's next call.
+std::span<const Index> peaks_in_row(Source response, const float* heights, Index cols, float gate);
 
 }  // namespace dimtarget

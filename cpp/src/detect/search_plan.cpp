@@ -10,9 +10,18 @@ constexpr double kPointSigma = 0.8;
 }  // namespace
 
 SearchPlan::SearchPlan(const Options& options)
-    : smooth(options.predictor == Prediction::smooth), threads(options.threads) {
+    : smooth(options.is_smooth()), threads(options.threads), adapt_weights(options.adapt_weights) {
+  options.check();
   const auto* named = std::get_if<Background>(&options.threshold);
   background = named ? *named : Background::automatic;
+  if (const auto* own = std::get_if<std::shared_ptr<Predictor>>(&options.predictor)) predictor = *own;
+  if (const auto* own = std::get_if<std::shared_ptr<Threshold>>(&options.threshold)) {
+    threshold = *own;
+  } else if (predictor && background == Background::gaussian) {
+    threshold = std::make_shared<thresholds::Gaussian>();
+  } else if (predictor) {
+    threshold = std::make_shared<thresholds::Windowed>();
+  }
   if (options.polarity != Polarity::dark) signs.push_back(1);
   if (options.polarity != Polarity::bright) signs.push_back(-1);
 

@@ -7,6 +7,7 @@ namespace dimtarget {
 
 /// Which statistics the options call for, and on which levels.
 struct SearchPlan {
+  /// Checks the options.
   explicit SearchPlan(const Options& options);
 
   struct Match {
@@ -26,6 +27,11 @@ struct SearchPlan {
   bool smooth;
   Background background;
   Threads threads;
+
+  // With a threshold, these take the place of the statistics above. Without a predictor, the whitening does.
+  std::shared_ptr<const Predictor> predictor;
+  std::shared_ptr<const Threshold> threshold;
+  bool adapt_weights;
 };
 
 }  // namespace dimtarget

@@ -1,130 +1,110 @@
 #include "detect/targets.hpp"
 
 #include <cmath>
+#include <numbers>
 
-#include "detect/spot_fit.hpp"
-#include "image/disc_index.hpp"
+#include "detect/merge.hpp"
 #include "image/parallel.hpp"
 
 namespace dimtarget {
 namespace {
 
-/// The targets so far, and the ground that each claims.
-class Claims {
- public:
-  void add(const Spot& spot, float sign) {
-    claims_.push_back({spot, sign});
-    index_.add(spot.row, spot.col, reach(claims_.back(), -sign));
+/// The pixels within `radius` of the one nearest to a position.
+Rect near(double row, double col, double radius) {
+  return Rect::around(std::lround(row), std::lround(col), std::lround(radius));
+}
+
+/// A position that is known from several frames is better than one fitted to a single faint image.
+std::vector<Spot> measure(const Pyramid& image, const Candidate& candidate) {
+  std::vector<Spot> spots = fit_spots(image, candidate);
+  if (candidate.position_error > 0) {
+    const double amplitude = std::max(spots[0].amplitude, 1e-3), sigma = candidate.sigma;
+    return {{candidate.row, candidate.col, sigma, amplitude, amplitude * 2 * std::numbers::pi * sigma * sigma,
+             0, candidate.position_error}};
   }
-
-  /// Whether a peak of this sign is part of an earlier target.
-  bool cover(double row, double col, float sign) const {
-    bool covered = false;
-    index_.for_each_at(row, col, [&](Index i) {
-      const Spot& spot = claims_[i].spot;
-      covered |= std::hypot(row - spot.row, col - spot.col) < reach(claims_[i], sign);
-    });
-    return covered;
-  }
-
- private:
-  struct Claim {
-    Spot spot;
-    float sign;
-  };
-
-  // Filters ring a target with lobes of the other sign.
-  static double reach(const Claim& claim, float sign) {
-    return sign == claim.sign ? 1 + 2 * claim.spot.sigma : 3 + 4 * claim.spot.sigma;
-  }
-
-  std::vector<Claim> claims_;
-  DiscIndex index_;
-};
-
-/// A clipped target has a flat top at the frame's extreme.
-class Saturation {
- public:
-  explicit Saturation(const Level& level) : level_(level) {}
-
-  bool clips(const Rect& core, float sign) {
-    float top = -HUGE_VALF;
-    Index count = 0;
-    core.for_each([&](Index r, Index c) {
-      if (!level_.has(r, c)) return;
-      const float value = sign * level_.pixels[r][c];
-      count = value > top ? 1 : count + (value == top);
-      top = std::max(top, value);
-    });
-    return count > 1 && top >= extreme(sign);
-  }
-
- private:
-  float extreme(float sign) {
-    std::optional<float>& known = extremes_[sign > 0];
-    if (!known)
-      known =
-          image_kernels().highest(level_.pixels.at(0, 0), level_.pixels.rows(), level_.pixels.cols(), sign);
-    return *known;
-  }
-
-  const Level& level_;
-  std::optional<float> extremes_[2];
-};
-
-Detection describe(const Pyramid& pyramid, const Candidate& candidate, const Spot& spot,
-                   Saturation& saturation) {
-  const Level& level = pyramid[0];
-  const Rect area = level.area();
-  const double unit = candidate.sign * pyramid.survey().unit;
-  Detection row{.row = std::clamp(spot.row, -0.49, area.rows - 0.51),
-                .col = std::clamp(spot.col, -0.49, area.cols - 0.51),
-                .score = candidate.score,
-                .amplitude = unit * spot.amplitude,
-                .flux = unit * spot.flux,
-                .size = kWidthPerSigma * spot.sigma,
-                .position_error = spot.position_error};
-  const Rect footprint =
-      Rect::around(std::lround(row.row), std::lround(row.col), std::lround(std::max(2 * spot.sigma, 1.0)));
-  const Rect inside = footprint & area;
-  if ((inside.rows < footprint.rows && area.rows > 1) || (inside.cols < footprint.cols && area.cols > 1))
-    row.flags |= kEdge;
-  if (level.count_valid(inside) < inside.area()) row.flags |= kMasked;
-  if (saturation.clips(inside, candidate.sign)) row.flags |= kSaturated;
-  return row;
+  std::erase_if(spots, [](const Spot& spot) { return !(spot.amplitude > 0); });
+  return spots;
 }
 
 }  // namespace
 
-std::vector<Detection> resolve_targets(const Pyramid& pyramid, Candidates candidates, Threads threads) {
+void Targets::add(const Pyramid& image, Candidates candidates, Threads threads) {
   std::ranges::stable_sort(candidates, std::greater{}, &Candidate::score);
-  Claims claims;
-  Saturation saturation(pyramid[0]);
-  std::vector<Detection> rows;
-  const auto claimed = [&](const Candidate& c) { return claims.cover(c.row, c.col, c.sign); };
-
-  // Fits run side by side in batches. The claims of earlier batches spare most of the repeated ones.
+  // Fits run side by side in batches. The rows of earlier batches spare most of the repeated ones.
   const Index batch = thread_count(threads) == 1 ? 1 : std::clamp<Index>(std::ssize(candidates) / 8, 1, 1024);
   std::vector<std::vector<Spot>> spots(batch);
   for (Index first = 0; first < std::ssize(candidates); first += batch) {
     const Index count = std::min(batch, std::ssize(candidates) - first);
     parallel_for(count, threads, [&](Index i) {
       const Candidate& candidate = candidates[first + i];
-      spots[i] = claimed(candidate) ? std::vector<Spot>{} : fit_spots(pyramid, candidate);
+      if (!owner(candidate.row, candidate.col, candidate.sign)) spots[i] = measure(image, candidate);
     });
     for (Index i = 0; i < count; ++i) {
       const Candidate& candidate = candidates[first + i];
-      if (claimed(candidate)) continue;
+      if (absorb(candidate.row, candidate.col, candidate)) continue;
       for (const Spot& spot : spots[i]) {
-        if (spot.amplitude <= 0 || claims.cover(spot.row, spot.col, candidate.sign)) continue;
-        claims.add(spot, candidate.sign);
-        const Detection row = describe(pyramid, candidate, spot, saturation);
-        if (pyramid[0].count_valid(Rect::around(std::lround(row.row), std::lround(row.col), 1)) > 0)
-          rows.push_back(row);
+        if (!absorb(spot.row, spot.col, candidate)) add_row(spot, candidate, image.survey().unit);
       }
     }
   }
-  return rows;
+}
+
+std::vector<Detection> Targets::rows() && {
+  sort_by_score(rows_);
+  return std::move(rows_);
+}
+
+std::optional<Index> Targets::owner(double row, double col, float sign) const {
+  std::optional<Index> first;
+  reaches_.for_each_at(row, col, [&](Index i) {
+    const Detection& target = rows_[i];
+    if (std::hypot(row - target.row, col - target.col) < reach_of(target, sign * target.amplitude > 0))
+      first = i;
+  });
+  return first;
+}
+
+bool Targets::absorb(double row, double col, const Candidate& candidate) {
+  const auto found = owner(row, col, candidate.sign);
+  if (found) rows_[*found].score = std::max<double>(rows_[*found].score, candidate.score);
+  return found.has_value();
+}
+
+void Targets::add_row(const Spot& spot, const Candidate& candidate, double unit) {
+  const Rect area = frame_.area();
+  Detection target{.row = std::clamp(spot.row, -0.49, area.rows - 0.51),
+                   .col = std::clamp(spot.col, -0.49, area.cols - 0.51),
+                   .score = candidate.score,
+                   .amplitude = candidate.sign * unit * spot.amplitude,
+                   .flux = candidate.sign * unit * spot.flux,
+                   .size = kWidthPerSigma * spot.sigma,
+                   .position_error = spot.position_error};
+  if (frame_.count_valid(near(target.row, target.col, 1)) == 0) return;
+  const Rect footprint = near(target.row, target.col, std::max(2 * spot.sigma, 1.0));
+  const Rect inside = footprint & area;
+  if ((inside.rows < footprint.rows && area.rows > 1) || (inside.cols < footprint.cols && area.cols > 1))
+    target.flags |= kEdge;
+  if (frame_.count_valid(inside) < inside.area()) target.flags |= kMasked;
+  if (is_clipped(inside, candidate.sign)) target.flags |= kSaturated;
+  rows_.push_back(target);
+  reaches_.add(target.row, target.col, reach_of(target, false));
+}
+
+bool Targets::is_clipped(const Rect& core, float sign) {
+  float top = -HUGE_VALF;
+  Index count = 0;
+  core.for_each([&](Index r, Index c) {
+    if (frame_.missing[r][c]) return;
+    const float value = sign * frame_.pixels[r][c];
+    count = value > top ? 1 : count + (value == top);
+    top = std::max(top, value);
+  });
+  if (count < 2) return false;
+  std::optional<float>& extreme = extremes_[sign > 0];
+  if (!extreme)
+    extreme =
+        image_kernels().highest(frame_.pixels.at(0, 0), frame_.pixels.rows(), frame_.pixels.cols(), sign);
+  return top >= *extreme;
 }
 
 }  // namespace dimtarget

@@ -39,6 +39,13 @@ class Plane {
     origin_ = margin * stride + left;
   }
 
+  /// For planes whose margin nothing writes to.
+  void reshape_with_zero_margin(Index rows, Index cols, Index margin) {
+    if (rows == rows_ && cols == cols_) return;
+    reshape(rows, cols, margin);
+    fill(T{});
+  }
+
   Index rows() const { return rows_; }
   Index cols() const { return cols_; }
   Index margin() const { return margin_; }

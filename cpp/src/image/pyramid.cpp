@@ -8,8 +8,8 @@
 namespace dimtarget {
 namespace {
 
-constexpr float kValueLimit = 1e8;  // in units; fourth powers of it still fit a float
 constexpr Index kSmallestLevel = 8;
+constexpr Index kFillReach = 3;
 
 Tiling tiles_of(const Level& level) { return {level.pixels.rows(), level.pixels.cols(), 32}; }
 
@@ -80,9 +80,9 @@ void halve(const Level& fine, Level& coarse, Threads threads) {
 
 /// Each pixel of a hole within reach of valid ones becomes their mean, weighted towards the nearest.
 void fill_holes(Level& level, Threads threads) {
-  static const Image nearness = gaussian_window(Level::kMargin, 0.7);
+  static const Image nearness = gaussian_window(kFillReach, 0.7);
   for_each_tile({level.pixels.rows(), level.pixels.cols(), 32, 64}, threads, [&](const Rect& tile) {
-    const Rect reached = tile.grown(Level::kMargin);
+    const Rect reached = tile.grown(kFillReach);
     if (level.count_valid(tile) == tile.area() || level.count_valid(reached) == 0) return;
     thread_local Patch validity, values, weight, total;
     level.read_validity(reached, validity);
@@ -118,19 +118,31 @@ void Level::read_validity(const Rect& window, Patch& validity) const {
                           validity.cover(window));
 }
 
-void Pyramid::load(const ImageView& pixels, const std::optional<ImageView>& mask, int depths,
-                   Threads threads) {
-  while (depths > 1 && std::max(pixels.rows, pixels.cols) >> (depths - 1) < kSmallestLevel) --depths;
-  levels_.resize(depths);
+Level& Pyramid::read(const ImageView& pixels, const std::optional<ImageView>& mask, Threads threads) {
   survey_ = dimtarget::survey(pixels, mask);
+  read_frame(levels_[0], pixels, mask, survey_, threads);
+  return levels_[0];
+}
+
+Level& Pyramid::derive_from(const Pyramid& other) {
+  survey_ = other.survey_;
+  survey_.offset = 0;
+  survey_.sparse = false;
+  Level& level = levels_[0];
+  reshape(level, other[0].pixels.rows(), other[0].pixels.cols());
+  level.holes = other[0].holes;
+  if (level.holes > 0) level.missing = other[0].missing;
+  return level;
+}
+
+void Pyramid::build(int depths, Threads threads) {
+  const Rect area = levels_[0].area();
+  while (depths > 1 && std::max(area.rows, area.cols) >> (depths - 1) < kSmallestLevel) --depths;
+  levels_.resize(depths);
   for (int depth = 0; depth < depths; ++depth) {
     Level& level = levels_[depth];
     level.depth = depth;
-    if (depth == 0) {
-      read_frame(level, pixels, mask, survey_, threads);
-    } else {
-      halve(levels_[depth - 1], level, threads);
-    }
+    if (depth > 0) halve(levels_[depth - 1], level, threads);
     if (level.holes > 0) fill_holes(level, threads);
     level.pixels.mirror_margin();
   }

@@ -10,7 +10,7 @@ namespace dimtarget {
 
 /// A frame at one resolution, in the units of its survey.
 struct Level {
-  static constexpr Index kMargin = 3;
+  static constexpr Index kMargin = 4;
 
   int depth = 0;                ///< a pixel here is 2^depth pixels of the frame across
   Plane<float> pixels;          ///< mirrored into the margin; holes are filled in from their edges
@@ -44,16 +44,24 @@ struct Level {
 /// A frame at full resolution and at halves of it. Loading another frame reuses the memory.
 class Pyramid {
  public:
-  /// Makes up to `depths` levels: fewer if the frame is small. Nonzero pixels of `mask` become holes.
-  void load(const ImageView& pixels, const std::optional<ImageView>& mask, int depths, Threads threads);
+  /// Reads the finest level, which the caller may change before `build`. Nonzero pixels of `mask` become
+  /// holes.
+  Level& read(const ImageView& pixels, const std::optional<ImageView>& mask, Threads threads);
 
+  /// The same for values that the caller works out from another pyramid, whose holes and units they keep.
+  Level& derive_from(const Pyramid& other);
+
+  /// Completes up to `depths` levels: fewer if the frame is small.
+  void build(int depths, Threads threads);
+
+  Level& finest() { return levels_[0]; }
   int depths() const { return static_cast<int>(levels_.size()); }
   const Level& operator[](int depth) const { return levels_[depth]; }
   const Survey& survey() const { return survey_; }
 
  private:
   Survey survey_;
-  std::vector<Level> levels_;
+  std::vector<Level> levels_ = std::vector<Level>(1);
 };
 
 }  // namespace dimtarget

@@ -6,6 +6,9 @@
 
 namespace dimtarget {
 
+/// In units. Larger values are held to it, so that their fourth powers still fit a float.
+inline constexpr float kValueLimit = 1e8;
+
 /// What a frame's values are like. The detector works on (value - offset) / unit, so that no result depends
 /// on the frame's gain or level.
 struct Survey {

@@ -39,7 +39,7 @@ Eigen::MatrixXf sample_patches(const Level& level, const Rect& centres, unsigned
     for (int tap = 0; tap < kTaps; ++tap) patches(count, tap) = pixel[offsets[tap]];
     ++count;
   }
-  patches.conservativeResize(count, Eigen::NoChange);
+  if (count < patches.rows()) patches = patches.topRows(count).eval();
   patches.col(kTaps) = patches.leftCols<kTaps>().rowwise().mean();
   patches.leftCols<kTaps>().colwise() -= patches.col(kTaps);
   return patches;

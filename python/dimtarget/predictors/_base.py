@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dimtarget._arrays import as_pixels
 from dimtarget._core import image as _core
+from dimtarget.fields._arguments import as_values
 
 
 class Predictor:
@@ -15,4 +15,4 @@ class Predictor:
 
     def residual(self, image: ArrayLike, *, threads: int | None = None) -> NDArray[np.float32]:
         """A finite 2-D image minus its prediction. An adaptive predictor keeps what it learns."""
-        return self._core.residual(as_pixels(image, ndim=2), threads)
+        return self._core.residual(as_values(image, "image", 2), threads)

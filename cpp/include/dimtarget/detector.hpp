@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "dimtarget/detect.hpp"
+#include "dimtarget/tracks.hpp"
+
+namespace dimtarget {
+
+/// Finds and tracks targets in a stream of frames, with no delay and in bounded memory.
+/// One thread at a time may use a detector.
+class Detector {
+ public:
+  explicit Detector(Options options = {});
+  Detector(Detector&&) noexcept;
+  Detector& operator=(Detector&&) noexcept;
+  ~Detector();
+
+  /// Searches the next frame. `time`, in any unit, keeps velocities right when frames are dropped; give it
+  /// for every frame or for none. A frame that is refused, by std::invalid_argument, leaves the detector as
+  /// it was.
+  Result push(const Frame& frame, std::optional<double> time = {});
+
+  /// The live tracks, coasting ones included, with their predicted positions and their velocities through the
+  /// scene.
+  std::vector<Track> tracks() const;
+
+ private:
+  class Stream;
+  std::unique_ptr<Stream> stream_;
+};
+
+}  // namespace dimtarget

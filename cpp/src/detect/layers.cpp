@@ -1,0 +1,42 @@
+#include "detect/layers.hpp"
+
+#include <cmath>
+
+#include "image/kernels.hpp"
+#include "image/survey.hpp"
+
+namespace dimtarget {
+
+LayerReader::LayerReader(const Frame& frame)
+    : frame_(frame), axis_(frame.bands.length > 1 ? frame.bands : frame.planes) {
+  // The middle layer speaks for all, unless it is blank.
+  for (Index i = 0; i < layers(); ++i) {
+    const Index layer = (layers() / 2 + i) % layers();
+    const Survey typical = survey(
+        frame.pixels.shifted(layer * axis_.stride),
+        frame.mask ? std::optional(frame.mask->shifted(layer * frame.mask_plane_stride)) : std::nullopt);
+    if (typical.constant) continue;
+    offset_ = typical.offset;
+    unit_ = std::exp2(std::ilogb(typical.unit));
+    break;
+  }
+}
+
+void LayerReader::read(const Rect& area, Sink to) const {
+  const ImageKernels& kernels = image_kernels();
+  const auto part = [&](const ImageView& view, Index bytes) {
+    return view.shifted(bytes).crop(area.row, area.col, area.rows, area.cols);
+  };
+  std::vector<float> masked(frame_.mask ? area.area() : 0);
+  for (Index layer = 0; layer < layers(); ++layer) {
+    float* values = to[layer];
+    kernels.convert(part(frame_.pixels, layer * axis_.stride), offset_, 1 / unit_, {values, area.cols});
+    kernels.clamp({values, 0}, 1, area.area(), kValueLimit);
+    if (frame_.mask && (layer == 0 || frame_.mask_plane_stride != 0)) {
+      kernels.convert(part(*frame_.mask, layer * frame_.mask_plane_stride), 0, 1, {masked.data(), area.cols});
+    }
+    for (std::size_t i = 0; i < masked.size(); ++i) values[i] = masked[i] != 0 ? NAN : values[i];
+  }
+}
+
+}  // namespace dimtarget

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "dimtarget/detect.hpp"
+
+namespace dimtarget {
+
+/// A volume after the filter across its planes: the target's profile less a wider mean. What is left of the
+/// search is two-dimensional.
+class Slices {
+ public:
+  /// `sizes` holds nothing, one width, or the widths across planes, rows and columns.
+  Slices(const Frame& volume, const std::vector<double>& sizes, Threads threads);
+
+  /// The options to search each slice with.
+  static Options options_within(Options options);
+
+  Index count() const { return values_.rows(); }
+  ImageView operator[](Index plane) const { return {values_.row(plane), rows_, cols_}; }
+
+  /// The share of a slice's false peaks that are peaks across the planes too.
+  double peak_share() const;
+
+  /// Takes rows of all slices, with `plane` set. Keeps the best of each target, and places it between planes.
+  void resolve(std::vector<Detection>& rows) const;
+
+ private:
+  double profile(const Detection& row, Index plane) const;
+
+  Index rows_, cols_;
+  double sigma_, unit_;
+  Index reach_;
+  Image values_;  // a row for each plane
+};
+
+}  // namespace dimtarget

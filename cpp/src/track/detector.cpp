@@ -1,0 +1,100 @@
+#include "dimtarget/detector.hpp"
+
+#include <cmath>
+
+#include "detect/frame_search.hpp"
+#include "image/require.hpp"
+#include "track/clip_search.hpp"
+#include "track/tracker.hpp"
+
+namespace dimtarget {
+namespace {
+
+/// Counts time in frame periods. The period is the first step between frames.
+class Clock {
+ public:
+  void check(std::optional<double> time) const {
+    require(frames_ == 0 || time.has_value() == last_.has_value(), "give a time for every frame or for none");
+    require(!time || std::isfinite(*time), "time must be finite");
+    require(!time || !last_ || *time >= *last_, "time must not go back, as it does from ", last_.value_or(0),
+            " to ", time.value_or(0));
+  }
+
+  /// Returns the periods since the last frame.
+  double advance(std::optional<double> time) {
+    const double step = time && last_ ? *time - *last_ : 0;
+    last_ = time;
+    ++frames_;
+    if (step <= 0) return 1;
+    if (!period_) period_ = step;
+    return std::clamp(step / *period_, 1e-3, 1e6);
+  }
+
+  std::int64_t frames() const { return frames_; }
+  double period() const { return period_.value_or(1); }
+
+ private:
+  std::int64_t frames_ = 0;
+  std::optional<double> last_, period_;
+};
+
+Shape shape_of(const Frame& frame) {
+  return {frame.planes.length, frame.pixels.rows, frame.pixels.cols, frame.bands.length};
+}
+
+std::string describe(const Shape& shape) {
+  return (shape[0] > 1 ? std::to_string(shape[0]) + " x " : "") + std::to_string(shape[1]) + " x " +
+         std::to_string(shape[2]) + (shape[3] > 1 ? " with " + std::to_string(shape[3]) + " bands" : "");
+}
+
+}  // namespace
+
+class Detector::Stream {
+ public:
+  explicit Stream(Options options)
+      : search_(std::move(options)), clip_(search_.plan(), search_.options().moving_only) {}
+
+  Result push(const Frame& frame, std::optional<double> time) {
+    check_frame(frame, search_.options());
+    if (clock_.frames() > 0 && shape_of(frame) != shape_) {
+      require(false, "this frame is ", describe(shape_of(frame)), ", but the stream's frames are ",
+              describe(shape_));
+    }
+    clock_.check(time);
+    Clock clock = clock_;
+    const double elapsed = clock.advance(time);
+
+    const auto main = [&](const ImageView& pixels, const std::optional<ImageView>& mask, double least_score) {
+      return clip_.run(pixels, mask, least_score, elapsed);
+    };
+    Result result = search_.run(frame, main, stills_);
+    for (Detection& row : result.detections) row.frame = clock_.frames();
+    if (clip_.last_step().cut) tracker_.clear();
+    clip_.mark_moving(tracker_.link(result.detections, clip_.last_step().motion, elapsed));
+
+    shape_ = shape_of(frame);
+    clock_ = clock;
+    return result;
+  }
+
+  std::vector<Track> tracks() const { return tracker_.describe(clock_.period()); }
+
+ private:
+  FrameSearch search_;
+  ClipSearch clip_;
+  StillSearch stills_;
+  Tracker tracker_;
+  Clock clock_;
+  Shape shape_;
+};
+
+Detector::Detector(Options options) : stream_(std::make_unique<Stream>(std::move(options))) {}
+Detector::Detector(Detector&&) noexcept = default;
+Detector& Detector::operator=(Detector&&) noexcept = default;
+Detector::~Detector() = default;
+
+Result Detector::push(const Frame& frame, std::optional<double> time) { return stream_->push(frame, time); }
+
+std::vector<Track> Detector::tracks() const { return stream_->tracks(); }
+
+}  // namespace dimtarget

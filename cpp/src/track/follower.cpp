@@ -1,0 +1,127 @@
+#include "track/follower.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace dimtarget {
+namespace {
+
+constexpr double kCostOfNewTrack = 10;
+constexpr double kFreedom = 4;  // of the Student law of prediction errors, whose tails allow for sudden turns
+constexpr double kFarthest = 48;
+constexpr double kLongestGap = 15;
+
+Point position_of(const Detection& row) { return {row.row, row.col}; }
+
+double variance_of(const Detection& row) { return row.position_error * row.position_error + 0.01; }
+
+/// Moves the log of a variance so that errors of `squared` deviations come to average 2.
+void adapt(double& log_variance, double squared, double rate) {
+  log_variance = std::clamp(log_variance + rate * (std::min(squared / 2, 6.0) - 1), -7.0, 4.0);
+}
+
+}  // namespace
+
+double Follower::Guess::squared_distance(const Detection& row) const {
+  return (std::norm(position_of(row) - position) + std::pow(row.plane - plane, 2)) /
+         (variance + variance_of(row));
+}
+
+double Follower::Guess::cost(const Detection& row) const {
+  return (kFreedom / 2 + 1) * std::log1p(squared_distance(row) / kFreedom) +
+         std::log(variance + variance_of(row));
+}
+
+Follower::Follower(const Detection& first, const Temper& temper)
+    : temper_(temper),
+      across_{position_of(first), 0, variance_of(first), 0, std::exp(temper.log_speed)},
+      depth_(across_),
+      last_seen_(position_of(first)),
+      amplitude_(first.amplitude),
+      position_error_(first.position_error),
+      anchor_(last_seen_),
+      anchor_in_scene_(last_seen_) {
+  depth_.position = first.plane;
+  record(record_, first);
+}
+
+void Follower::advance(const Motion& motion, double elapsed) {
+  const double swerve = std::exp(temper_.log_swerve);
+  across_.predict(motion, elapsed, swerve, swerve);
+  depth_.predict({}, elapsed, swerve, swerve);
+  last_seen_ = motion(last_seen_);
+  anchor_in_scene_ = motion(anchor_in_scene_);
+  unseen_ += elapsed;
+}
+
+Follower::Guess Follower::steady_guess() const {
+  return {across_.position, depth_.position.real(), across_.position_variance};
+}
+
+Follower::Guess Follower::walk_guess() const {
+  return {last_seen_, record_.plane, std::exp(temper_.log_step) * unseen_};
+}
+
+Point Follower::expected() const { return guess().position; }
+
+double Follower::reach() const {
+  const double variance = guess().variance + 0.25;
+  const double spare = std::max(kCostOfNewTrack - std::log(variance), 0.0);
+  return std::min(std::sqrt(kFreedom * variance * std::expm1(spare / (kFreedom / 2 + 1))), kFarthest);
+}
+
+double Follower::cost(const Detection& row) const {
+  const double ratio = row.amplitude / amplitude_;
+  if (!(ratio > 0)) return 0;
+  const double unlike = std::min(2 * std::pow(std::log(ratio), 2), 2.0);
+  return guess().cost(row) + unlike + 0.7 * std::log(std::max(unseen_, 1.0)) + (is_established() ? 0 : 1) -
+         kCostOfNewTrack;
+}
+
+void Follower::observe(const Detection& row, bool shared) {
+  const Point position = position_of(row);
+  if (!shared) {
+    const double rate = std::max(1.0 / (record_.count + 1), 0.15);
+    adapt(temper_.log_step, walk_guess().squared_distance(row), rate);
+    if (record_.count == 1) {
+      adapt(temper_.log_speed, steady_guess().squared_distance(row), 1);
+    } else {
+      adapt(temper_.log_swerve, steady_guess().squared_distance(row), 2 * rate);
+      temper_.steadiness = 0.9 * temper_.steadiness + walk_guess().cost(row) - steady_guess().cost(row);
+    }
+    amplitude_ += 0.3 * (row.amplitude - amplitude_);
+  }
+  const double variance = variance_of(row) + (shared ? 2 : 0);
+  across_.observe(position, variance);
+  depth_.observe(row.plane, variance);
+
+  if (std::abs(position - anchor_) < 0.15 + 4 * std::min(row.position_error, 0.2) &&
+      std::abs(row.plane - record_.plane) < 0.5) {
+    ++frames_fixed_;
+  } else {
+    frames_fixed_ = 0;
+    anchor_ = anchor_in_scene_ = position;
+  }
+  last_seen_ = position;
+  position_error_ = row.position_error;
+  unseen_ = 0;
+  record(record_, row);
+}
+
+bool Follower::is_lost() const { return unseen_ > std::min(2.0 * record_.count, kLongestGap); }
+
+bool Follower::is_defect() const {
+  return frames_fixed_ >= 8 && std::abs(anchor_in_scene_ - anchor_) > 5 && position_error_ < 0.15;
+}
+
+Track Follower::describe(double period) const {
+  Track track = record_;
+  const Guess now = guess();
+  track.plane = now.plane, track.row = now.position.real(), track.col = now.position.imag();
+  track.plane_velocity = depth_.velocity.real() / period;
+  track.row_velocity = across_.velocity.real() / period;
+  track.col_velocity = across_.velocity.imag() / period;
+  return track;
+}
+
+}  // namespace dimtarget

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "track/motion.hpp"
+
+namespace dimtarget {
+
+/// A Kalman filter for steady motion through the scene. Both axes have the same covariance.
+struct Kinematics {
+  Point position;  ///< in the current frame
+  Point velocity;  ///< through the scene, for each frame period
+  double position_variance = 0, covariance = 0, velocity_variance = 0;
+
+  /// `swerve` is the variance that the velocity gains in a period, and `wander` that the position does.
+  void predict(const Motion& motion, double elapsed, double swerve, double wander) {
+    velocity *= motion.factor;
+    position = motion(position) + velocity * elapsed;
+    position_variance +=
+        elapsed * (2 * covariance + elapsed * (velocity_variance + swerve * elapsed / 3) + wander);
+    covariance += elapsed * (velocity_variance + swerve * elapsed / 2);
+    velocity_variance += swerve * elapsed;
+  }
+
+  /// Takes on a better estimate of the position. The velocity follows by its regression on the position.
+  void revise(Point mean, double variance) {
+    const double slope = covariance / position_variance;
+    velocity += slope * (mean - position);
+    velocity_variance += slope * slope * (variance - position_variance);
+    covariance = slope * variance;
+    position = mean;
+    position_variance = variance;
+  }
+
+  void observe(Point measured, double variance) {
+    const double gain = position_variance / (position_variance + variance);
+    revise(position + gain * (measured - position), gain * variance);
+  }
+};
+
+}  // namespace dimtarget

@@ -1,0 +1,221 @@
+#include "track/paths.hpp"
+
+#include <array>
+#include <cmath>
+#include <numbers>
+
+#include "detect/point_scan.hpp"
+#include "image/disc_index.hpp"
+#include "image/parallel.hpp"
+
+namespace dimtarget {
+namespace {
+
+constexpr double kFaintest = 3;  // the height that a path expects at the least
+constexpr double kSeed = 2.8;
+constexpr double kFastest = 5;
+constexpr double kMostPerFrame = 7;
+constexpr double kMostCarried = 24;
+constexpr double kSeedInClutter = 4.2;
+constexpr double kFastestDrift = 1.5;
+constexpr float kHighest = 10;
+constexpr Index kReach = 2;
+
+/// The normal value that is as rare as `height` is in the map.
+float normal_value(const HeightMap& map, float height) {
+  if (map.gaussian) return height;
+  const float knee = 1.5;
+  return height < knee ? height : knee + static_cast<float>(0.6) * (height - knee);
+}
+
+double log_ratio(double expected, double height) { return expected * (height - expected / 2); }
+
+/// Updates `state` by the heights around it. Returns the log of the likelihood ratio, and the height found.
+std::pair<double, double> weigh(const HeightMap& map, Kinematics& state, double expected) {
+  const Index row = std::lround(state.position.real()), col = std::lround(state.position.imag());
+  const Rect window = Rect::around(row, col, kReach) & Rect{0, 0, map.heights.rows(), map.heights.cols()};
+  const float spread = state.position_variance + 0.15;  // a pixel stands for the square around it
+  const auto prior = [&](Index first, double centre) {
+    std::array<float, 2 * kReach + 1> weights{};
+    for (Index i = 0; i < std::ssize(weights); ++i)
+      weights[i] = std::exp(-std::pow<float>(first + i - centre, 2) / (2 * spread));
+    return weights;
+  };
+  const auto down = prior(window.row, state.position.real()),
+             across = prior(window.col, state.position.imag());
+  double total = 1e-30, square = 0, found = 0;
+  Point mean = 0;
+  window.for_each([&](Index r, Index c) {
+    const float chance = down[r - window.row] * across[c - window.col];
+    const float height = std::min(normal_value(map, map.heights[r][c]), kHighest);
+    if (chance < 1e-3f) return;
+    const double weight = chance * std::exp(static_cast<float>(log_ratio(expected, height)));
+    const Point offset = Point(r, c) - state.position;
+    total += weight;
+    mean += weight * offset;
+    square += weight * std::norm(offset);
+    found += weight * height;
+  });
+  mean /= total;
+  const double ratio = total / (2 * std::numbers::pi * spread);
+  // The target may have dipped out of sight, which leaves the prediction as it was.
+  const double seen = ratio / (ratio + 0.05);
+  const double shrink = state.position_variance / spread;
+  const double variance = std::min(
+      shrink * shrink * (square / total - std::norm(mean)) / 2 + (1 - shrink) * state.position_variance,
+      state.position_variance);
+  state.revise(state.position + seen * shrink * mean, std::lerp(state.position_variance, variance, seen));
+  return {std::log(ratio + 0.001), found / total};
+}
+
+/// The correlation between a map and the one before, whose pixels have moved by `motion`.
+double correlation(const Plane<float>& now, const Plane<float>& before, const Motion& motion) {
+  const Rect area{0, 0, now.rows(), now.cols()};
+  const Motion back = motion.inverse();
+  const Tiling runs(area.rows, area.cols, 1, 32);
+  double product = 0, energy = 1e-9;
+  for (Index i = 0; i < std::min<Index>(runs.size(), 256); ++i) {
+    const Rect run = runs[scattered_point(i, runs.size(), 1).first];
+    const Point offset = back(Point(run.row, run.col)) - Point(run.row, run.col);
+    const Index down = std::lround(offset.real()), across = std::lround(offset.imag());
+    (run & Rect{-down, -across, area.rows, area.cols}).for_each([&](Index r, Index c) {
+      const float x = std::clamp(now[r][c], -3.0f, 3.0f),
+                  y = std::clamp(before[r + down][c + across], -3.0f, 3.0f);
+      product += x * y;
+      energy += (x * x + y * y) / 2;
+    });
+  }
+  return product / energy;
+}
+
+/// The heights 3 pixels from a position: the mean of both sides, along four directions.
+std::array<float, 4> heights_beside(const HeightMap& map, Point position) {
+  const Index row = std::lround(position.real()), col = std::lround(position.imag());
+  const auto at = [&](Index down, Index across) {
+    return std::clamp(map.heights[std::clamp<Index>(row + down, -1, map.heights.rows())]
+                                 [std::clamp<Index>(col + across, -1, map.heights.cols())],
+                      -kHighest, kHighest) /
+           2;
+  };
+  return {at(0, 3) + at(0, -3), at(3, 0) + at(-3, 0), at(2, 2) + at(-2, -2), at(2, -2) + at(-2, 2)};
+}
+
+}  // namespace
+
+bool PathFinder::sums_evidence(const HeightMap& map) const {
+  return map.gaussian && subject_ == Subject::change && fixed_share_ < 0.2 && scene_share_ < 0.06;
+}
+
+void PathFinder::follow(const HeightMap& map, const Motion& motion, double elapsed) {
+  const bool sums = sums_evidence(map);
+  for (Path& path : paths_) {
+    path.state.predict(motion, elapsed, sums ? 0.01 : 0.02, sums ? 0.02 : 0.05);
+    const auto [gained, height] = weigh(map, path.state, std::clamp(0.8 * path.height, kFaintest, 6.0));
+    path.evidence = std::min(path.evidence, kMostCarried) + std::min(gained, kMostPerFrame);
+    const double frames = std::min(++path.age + 1, 16);
+    path.height += (height - path.height) / frames;
+    const auto beside = heights_beside(map, path.state.position);
+    for (std::size_t i = 0; i < beside.size(); ++i) path.beside[i] += (beside[i] - path.beside[i]) / frames;
+    path.origin = path.age <= 2 ? path.state.position : motion(path.origin);
+    // While it stays put on the sensor, a bump of the sensor's fixed pattern would explain it.
+    if (std::abs(path.state.position - path.on_sensor) > 1.5) {
+      path.on_sensor = path.state.position;
+    } else if (sums && fixed_share_ > 0.05) {
+      path.evidence = std::min(
+          path.evidence, path.height * path.height * frames / (2 + 2 * (frames - 1) * fixed_share_) - 4);
+    }
+  }
+  std::erase_if(paths_, [&](const Path& path) { return path.evidence < 1 || (!sums && path.height < 2.6); });
+}
+
+void PathFinder::start_paths(const HeightMap& map, const Motion& motion, double elapsed) {
+  const double reach = (subject_ == Subject::frame ? kFastestDrift : kFastest) * std::min(elapsed, 3.0);
+  const std::vector<Peak> earlier = std::exchange(peaks_, {});
+  DiscIndex reaches;
+  for (const Peak& peak : earlier)
+    reaches.add(motion(peak.position).real(), motion(peak.position).imag(), reach);
+
+  const float gate = sums_evidence(map) ? kSeed : kSeedInClutter;
+  for (Index row = 0; row < map.heights.rows(); ++row) {
+    for (const Index col : peaks_in_row(map.heights.at(row, 0), map.heights[row], map.heights.cols(), gate)) {
+      const Peak peak = peaks_.emplace_back(Peak{Point(row, col), normal_value(map, map.heights[row][col])});
+      reaches.for_each_at(row, col, [&](Index i) {
+        const Point step = peak.position - motion(earlier[i].position);
+        if (std::norm(step) > reach * reach) return;
+        constexpr double kVariance = 0.25;  // of a faint peak's position
+        const Kinematics state{peak.position, step / elapsed, kVariance, kVariance / elapsed,
+                               2 * kVariance / (elapsed * elapsed)};
+        // The fainter of the two speaks for both, or a bright target would vouch for any noise near it.
+        const double height = std::min({earlier[i].height, peak.height, kHighest});
+        const double evidence = 2 * std::min(log_ratio(kFaintest, height), 6.0) -
+                                std::log(std::numbers::pi * kFastest * kFastest);
+        paths_.push_back({state, evidence, height, peak.position, peak.position});
+      });
+    }
+  }
+}
+
+// Paths that meet feed on one peak. The strongest keeps it, though a well-founded rival may be crossing.
+void PathFinder::thin_out() {
+  std::ranges::stable_sort(paths_, std::greater{}, &Path::evidence);
+  std::vector<Path> kept;
+  DiscIndex places;
+  for (const Path& path : paths_) {
+    const Point at = path.state.position;
+    bool beaten = false;
+    places.for_each_at(at.real(), at.imag(), [&](Index i) {
+      const bool alike = std::norm(kept[i].state.velocity - path.state.velocity) < 0.5 * 0.5;
+      beaten |= std::norm(kept[i].state.position - at) < 2 * 2 &&
+                (alike || (path.age < 2 && kept[i].evidence > 10));
+    });
+    if (beaten) continue;
+    kept.push_back(path);
+    places.add(at.real(), at.imag(), 2);
+  }
+  paths_ = std::move(kept);
+}
+
+double PathFinder::score(const Path& path, const HeightMap& map) const {
+  const double travel = std::abs(path.state.position - path.origin);
+  if (sums_evidence(map)) {
+    // What is left of a sharp detail stays put, and a path can slide along what is left of an edge.
+    const bool artefact =
+        travel < 1.5 || std::ranges::max(path.beside) > 0.25 * path.height + 1.2 / std::sqrt(path.age + 1.0);
+    return artefact ? 0 : path.evidence / std::numbers::ln10 + 1.8;
+  }
+  if (path.evidence < 5 || (subject_ == Subject::frame && (travel < 0.7 || path.age < 5))) return 0;
+  // Logistic fits on real clips, scaled to the rate of their false paths.
+  const double height = std::log(path.height), distance = std::log(std::min(travel, 8.0) + 0.5);
+  if (subject_ == Subject::frame) return 6 * height + 1.9 * distance - 6.3;
+  return 2.2 * height + 0.7 * distance - 0.25 * std::log1p(std::min(path.age, 30)) + 2.1;
+}
+
+Candidates PathFinder::advance(HeightMap& map, const Motion& frame_motion, double elapsed,
+                               double least_score) {
+  const Motion motion{frame_motion.factor, frame_motion.shift / map.pitch};
+  if (map.gaussian && subject_ == Subject::change && last_heights_.rows() > 0) {
+    fixed_share_ += 0.5 * (correlation(map.heights, last_heights_, {}) - fixed_share_);
+    scene_share_ += 0.5 * (correlation(map.heights, last_heights_, motion) - scene_share_);
+  }
+  follow(map, motion, elapsed);
+  start_paths(map, motion, elapsed);
+  thin_out();
+
+  Candidates found;
+  for (const Path& path : paths_) {
+    const float score = this->score(path, map) + 2 * std::log10(map.pitch);
+    if (score < least_score) continue;
+    const Point position = (path.state.position + Point(0.5, 0.5)) * map.pitch - Point(0.5, 0.5);
+    found.push_back(
+        {.row = position.real(),
+         .col = position.imag(),
+         .score = score,
+         .sigma = map.sigma,
+         .sign = map.sign,
+         .position_error = static_cast<float>(std::sqrt(path.state.position_variance) * map.pitch)});
+  }
+  std::swap(last_heights_, map.heights);
+  return found;
+}
+
+}  // namespace dimtarget

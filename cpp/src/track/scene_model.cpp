@@ -1,0 +1,131 @@
+#include "track/scene_model.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "image/parallel.hpp"
+#include "track/resample.hpp"
+
+namespace dimtarget {
+
+namespace {
+
+/// Where the middle of `area` was, from where it is.
+Point offset_at(const Rect& area, const Motion& back) {
+  const Point middle(area.row + (area.rows - 1) / 2.0, area.col + (area.cols - 1) / 2.0);
+  return back(middle) - middle;
+}
+
+/// A sensor's columns have offsets of their own, which a moving scene does not cancel.
+void remove_stripes(Level& change, float limit, Threads threads) {
+  const Rect area = change.area();
+  if (area.rows < 64) return;
+  for_each_tile({area.rows, area.cols, area.rows, 128}, threads, [&](const Rect& band) {
+    std::array<float, 128> offsets{};
+    const float weight = 1.0f / band.rows;
+    for (Index r = 0; r < band.rows; ++r) {
+      const float* row = change.pixels[r] + band.col;
+      for (Index c = 0; c < band.cols; ++c) offsets[c] += weight * std::min(std::max(row[c], -limit), limit);
+    }
+    for (Index r = 0; r < band.rows; ++r) {
+      float* row = change.pixels[r] + band.col;
+      for (Index c = 0; c < band.cols; ++c) row[c] -= row[c] == 0 ? 0 : offsets[c];
+    }
+  });
+}
+
+}  // namespace
+
+void SceneModel::start(const Level& frame) {
+  const Rect area = frame.area();
+  mean_ = frame.pixels;
+  next_mean_.reshape(area.rows, area.cols, Level::kMargin);
+  age_.reshape(area.rows, area.cols);
+  next_age_.reshape(area.rows, area.cols);
+  area.for_each([&](Index r, Index c) { age_[r][c] = !frame.missing[r][c]; });
+}
+
+void SceneModel::update(const Level& frame, const Alignment& alignment, Level& change, Threads threads) {
+  // Each resampling blurs the mean a little, so a moving camera has the shorter memory.
+  const Motion back = alignment.motion.inverse();
+  const Rect area = frame.area();
+  const Point corner(area.rows, area.cols);
+  const double travel = std::max(std::abs(back.shift), std::abs(back(corner) - corner));
+  const SceneRule rule{alignment.level, static_cast<float>(std::clamp(3 / (travel + 1e-9), 10, 48)),
+                       static_cast<float>(std::pow(0.08, 2) / alignment.noise),
+                       static_cast<float>(back.factor.real() - 1), static_cast<float>(back.factor.imag())};
+  // A tile gets one shift. The turn and zoom follow to first order, which holds for a sixth of a pixel.
+  const Index side = std::clamp(0.3 / (std::abs(back.factor - 1.0) + 1e-9), 16.0, 1024.0) / 16;
+  for_each_tile({area.rows, area.cols, std::min<Index>(16 * side, 32), 16 * side}, threads,
+                [&](const Rect& tile) { update_tile(frame, tile, back, alignment.gain, rule, change); });
+  if (travel > 0.1) remove_stripes(change, 4 * std::sqrt(alignment.noise), threads);
+  std::swap(mean_, next_mean_);
+  std::swap(age_, next_age_);
+  mean_.mirror_margin();
+  // Along the edge of what is known, half a window without change makes the other half look calm.
+  const Rect known = reachable(area, area, offset_at(area, back));
+  const Index down = known.rows > 16 ? 3 : 0, across = known.cols > 16 ? 3 : 0;
+  trusted_ = {known.row + down, known.col + across, known.rows - 2 * down, known.cols - 2 * across};
+}
+
+void SceneModel::update_tile(const Level& frame, const Rect& tile, const Motion& back, float gain,
+                             SceneRule rule, Level& change) {
+  const auto start_afresh = [&](Index r, Index c) {
+    change.pixels[r][c] = 0;
+    next_mean_[r][c] = frame.pixels[r][c];
+    next_age_[r][c] = !frame.missing[r][c];
+  };
+  Rect known = tile;
+  Point offset;
+  for (Rect tried; tried != known && known.area() > 0;) {  // cutting the tile moves its middle
+    tried = known;
+    offset = offset_at(tried, back);
+    known = reachable(tried, frame.area(), offset);
+  }
+  tile.for_each_part_outside(known, [&](const Rect& part) { part.for_each(start_afresh); });
+  if (known.area() == 0) return;
+
+  thread_local Patch prediction;
+  prediction.cover(known.grown(1));
+  resample(mean_, known.grown(1), offset, gain, prediction);
+  const Source age = age_.at(known.row + std::lround(offset.real()), known.col + std::lround(offset.imag()));
+  const auto at = [&](auto& plane) { return plane.at(known.row, known.col); };
+  track_kernels().update_scene(
+      {at(frame.pixels), at(prediction), age, at(change.pixels), at(next_mean_), at(next_age_)}, rule,
+      known.rows, known.cols);
+
+  if (frame.count_valid(known) == known.area()) return;
+  known.for_each([&](Index r, Index c) {
+    if (!frame.missing[r][c]) return;
+    start_afresh(r, c);
+    next_age_[r][c] = age[r - known.row][c - known.col];
+    if (next_age_[r][c] > 0) next_mean_[r][c] = prediction(r, c) + rule.level;
+  });
+}
+
+bool SceneModel::vouches_for(const Level& frame, Point position, double sigma) const {
+  const Rect centre = Rect::around(std::lround(position.real()), std::lround(position.imag()), 0);
+  if ((centre & trusted_).area() == 0) return false;
+  const Rect window = centre.grown(std::lround(2 + 2 * sigma)) & frame.area();
+  const auto variance = [&](const Plane<float>& image) {
+    double sum = 0, squares = 0;
+    window.for_each(
+        [&](Index r, Index c) { sum += image[r][c], squares += double{image[r][c]} * image[r][c]; });
+    return squares - sum * sum / window.area();
+  };
+  return variance(mean_) < 1.5 * variance(frame.pixels);
+}
+
+void SceneModel::unlearn(const Level& frame, const Rect& area) {
+  (area & frame.area()).for_each([&](Index r, Index c) {
+    if (age_[r][c] < 2 || frame.missing[r][c]) return;
+    age_[r][c] -= 1;
+    mean_[r][c] -= (frame.pixels[r][c] - mean_[r][c]) / age_[r][c];
+  });
+}
+
+void SceneModel::forget(const Rect& area) {
+  (area & Rect{0, 0, age_.rows(), age_.cols()}).for_each([&](Index r, Index c) { age_[r][c] = 0; });
+}
+
+}  // namespace dimtarget

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "image/pyramid.hpp"
+#include "track/kernels.hpp"
+#include "track/registration.hpp"
+
+namespace dimtarget {
+
+/// What the scene looks like without its movers: a running mean of the frames, carried along with the camera.
+class SceneModel {
+ public:
+  /// Forgets everything before `frame`.
+  void start(const Level& frame);
+
+  /// Writes to `change` how `frame` differs from the scene, scaled to the noise of one frame, and learns from
+  /// the frame. What has just come into view has no change.
+  void update(const Level& frame, const Alignment& alignment, Level& change, Threads threads);
+
+  /// Whether a peak of the change can be a target: it is well inside the known scene, and it is not the ghost
+  /// of something that has left, which the scene would show and the frame would not.
+  bool vouches_for(const Level& frame, Point position, double sigma) const;
+
+  /// Takes back what the last update learned in `area`, where a mover is.
+  void unlearn(const Level& frame, const Rect& area);
+
+  /// Lets the next frame replace `area`.
+  void forget(const Rect& area);
+
+  const Plane<float>& mean() const { return mean_; }
+
+ private:
+  void update_tile(const Level& frame, const Rect& tile, const Motion& back, float gain, SceneRule rule,
+                   Level& change);
+
+  Plane<float> mean_, age_, next_mean_, next_age_;
+  Rect trusted_;
+};
+
+}  // namespace dimtarget

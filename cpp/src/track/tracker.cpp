@@ -1,0 +1,79 @@
+#include "track/tracker.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "image/disc_index.hpp"
+#include "track/assignment.hpp"
+
+namespace dimtarget {
+
+Temper Tracker::usual_temper() const {
+  Temper usual;
+  double count = 4;  // the defaults count as a few tracks
+  for (const Follower& follower : followers_) {
+    if (!follower.is_established()) continue;
+    count += 1;
+    for (const auto field : {&Temper::log_swerve, &Temper::log_step, &Temper::steadiness}) {
+      usual.*field += (follower.temper().*field - usual.*field) / count;
+    }
+  }
+  return usual;
+}
+
+std::vector<Detection> Tracker::link(std::vector<Detection>& rows, const Motion& motion, double elapsed) {
+  std::erase_if(followers_, std::mem_fn(&Follower::is_lost));
+  DiscIndex gates;
+  for (Follower& follower : followers_) {
+    follower.advance(motion, elapsed);
+    // A track far outside the frame meets no row wherever it is put.
+    const auto bounded = [](double position) { return std::clamp(position, -1e12, 1e12); };
+    gates.add(bounded(follower.expected().real()), bounded(follower.expected().imag()), follower.reach());
+  }
+  std::vector<std::vector<Offer>> offers(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    gates.for_each_at(rows[i].row, rows[i].col, [&](Index f) {
+      if (const double cost = followers_[f].cost(rows[i]); cost < 0) offers[i].push_back({f, cost});
+    });
+  }
+  const auto chosen = assign(offers, std::ssize(followers_));
+  std::vector<bool> seen(followers_.size());
+  for (const auto& follower : chosen) {
+    if (follower) seen[*follower] = true;
+  }
+
+  const Temper usual = usual_temper();
+  std::vector<Detection> kept, moving;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    Detection& row = rows[i];
+    if (!chosen[i]) {
+      row.track = next_id_++;
+      followers_.emplace_back(row, usual);
+      kept.push_back(row);
+      continue;
+    }
+    const bool shared = std::ranges::any_of(offers[i], [&](const Offer& offer) {
+      const Follower& other = followers_[offer.to];
+      return !seen[offer.to] && other.is_established() &&
+             std::abs(other.expected() - Point(row.row, row.col)) < 1 + row.size;
+    });
+    Follower& follower = followers_[*chosen[i]];
+    row.track = follower.id();
+    follower.observe(row, shared);
+    if (follower.is_stationary()) row.flags |= kStationary;
+    if (follower.speed() > 0.3) moving.push_back(row);
+    if (!follower.is_defect()) kept.push_back(row);
+  }
+  rows = std::move(kept);
+  return moving;
+}
+
+std::vector<Track> Tracker::describe(double period) const {
+  std::vector<Track> tracks;
+  for (const Follower& follower : followers_) {
+    if (!follower.is_lost() && !follower.is_defect()) tracks.push_back(follower.describe(period));
+  }
+  return tracks;
+}
+
+}  // namespace dimtarget

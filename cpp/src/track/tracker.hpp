@@ -1,0 +1,26 @@
+#pragma once
+
+#include "track/follower.hpp"
+
+namespace dimtarget {
+
+/// Links each frame's rows to tracks.
+class Tracker {
+ public:
+  /// Sets each row's track and kStationary, and removes the rows of defects. Returns the rows that are moving
+  /// through the scene.
+  std::vector<Detection> link(std::vector<Detection>& rows, const Motion& motion, double elapsed);
+
+  /// Ends all tracks. Their ids are not used again.
+  void clear() { followers_.clear(); }
+
+  std::vector<Track> describe(double period) const;
+
+ private:
+  Temper usual_temper() const;
+
+  std::vector<Follower> followers_;
+  std::int64_t next_id_ = 0;
+};
+
+}  // namespace dimtarget

@@ -1,0 +1,63 @@
+import enum
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+class Polarity(enum.Enum):
+    bright = 0
+    dark = 1
+    both = 2
+
+class Prediction(enum.Enum):
+    fitted = 0
+    smooth = 1
+
+class Background(enum.Enum):
+    auto = 0
+    gaussian = 1
+    clutter = 2
+    given = 3
+
+class Calibration:
+    log_own_scores: list[float]
+    true_scores: list[float]
+    settings: str
+    def __init__(
+        self, log_own_scores: Sequence[float], true_scores: Sequence[float], settings: str, /
+    ) -> None: ...
+
+class Options:
+    def check(self) -> None: ...
+
+class Summary:
+    valid_pixels: int
+    expected_false: float
+    threshold: float
+    background: Background
+    crowded: bool
+    reason: str
+
+class Result:
+    detections: NDArray[np.void]
+    summary: Summary
+
+class Frame:
+    def __init__(self, pixels: NDArray[Any], mask: NDArray[Any] | None, /) -> None: ...
+
+def detect(frame: Frame, options: Options, /) -> Result: ...
+def score_map(frame: Frame, options: Options, /) -> NDArray[np.float32]: ...
+def summarise_tracks(rows: NDArray[np.void], times: Sequence[float], /) -> NDArray[np.void]: ...
+
+DETECTION: np.dtype[np.void]
+
+class Detector:
+    def __init__(self, options: Options, /) -> None: ...
+    def push(self, frame: Frame, time: float | None, /) -> Result: ...
+    def tracks(self) -> NDArray[np.void]: ...
+
+class Calibrator:
+    def __init__(self, options: Options, /) -> None: ...
+    def add(self, frame: Frame, /) -> None: ...
+    def fit(self) -> Calibration: ...

@@ -1,0 +1,86 @@
+"""The detector on a stream."""
+
+import functools
+import threading
+from typing import Any, Unpack
+
+from numpy.typing import ArrayLike
+
+from dimtarget._core import detect as _core
+from dimtarget._layout import arrange
+from dimtarget._options import Options, core_options
+from dimtarget._results import Summary, Table, table_of
+
+
+class Detector:
+    """Finds and tracks targets in a stream of frames, with no delay and in bounded memory.
+
+    It takes the options of `detect`. `mask` holds for every frame. A pickled or copied detector keeps its
+    options and starts a new stream.
+    """
+
+    def __init__(
+        self,
+        *,
+        mask: ArrayLike | None = None,
+        channel_axis: int | None = None,
+        spatial_dims: int | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        self._options = options
+        self._mask, self._channel_axis, self._spatial_dims = mask, channel_axis, spatial_dims
+        self._lock = threading.Lock()
+        self._summaries: list[_core.Summary]
+        self.reset()
+
+    def push(self, frame: ArrayLike, *, time: float | None = None, mask: ArrayLike | None = None) -> Table:
+        """Search the next frame, and return its rows as `detect` describes them.
+
+        Parameters
+        ----------
+        frame
+            Of the first frame's shape. One that is refused leaves the detector as it was.
+        time
+            In any unit. It keeps velocities right when frames are dropped. Give it always or never.
+        mask
+            In place of the detector's own, for this frame.
+        """
+        frames = arrange(frame, self._mask if mask is None else mask, self._channel_axis, self._spatial_dims)
+        if frames.is_stack:
+            raise ValueError(
+                f"push takes one frame, not a stack of {len(frames)}: see spatial_dims and channel_axis"
+            )
+        with self._lock:
+            result = self._stream.push(frames[0], time)
+            self._summaries = [result.summary]
+        return table_of(result.detections, volume=frames.is_volume)
+
+    def reset(self) -> None:
+        """Forget all frames, and count frames and tracks from 0 again."""
+        self._stream = _core.Detector(core_options(self._options))
+        self._summaries = []
+
+    @property
+    def summary(self) -> Summary:
+        """Of the last frame."""
+        return Summary.of(self._summaries)
+
+    @property
+    def tracks(self) -> Table:
+        """The live tracks, coasting ones included, with the columns of `track_table`.
+
+        Positions are where each target is expected in the last frame. Velocities are through the scene, so
+        they leave out the camera's motion.
+        """
+        with self._lock:
+            return table_of(self._stream.tracks(), volume=self._spatial_dims == 3)
+
+    def _settings(self) -> dict[str, Any]:
+        layout = {"mask": self._mask, "channel_axis": self._channel_axis, "spatial_dims": self._spatial_dims}
+        return {name: value for name, value in {**self._options, **layout}.items() if value is not None}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(Detector, **self._settings()), ()
+
+    def __repr__(self) -> str:
+        return f"Detector({', '.join(f'{name}={value!r:.40}' for name, value in self._settings().items())})"

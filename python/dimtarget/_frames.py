@@ -1,0 +1,1 @@
+"""A user's array, cut into the frames that the core searches."""

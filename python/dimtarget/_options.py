@@ -1,0 +1,78 @@
+"""The detector's keyword options, checked and handed to the core, which holds the defaults."""
+
+import difflib
+import enum
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+from numpy.typing import ArrayLike
+
+from dimtarget._arrays import as_pixels
+from dimtarget._calibration import Calibration
+from dimtarget._core import detect as _core
+
+if TYPE_CHECKING:
+    from dimtarget.predictors import Predictor
+    from dimtarget.thresholds import Threshold
+
+
+class Options(TypedDict, total=False):
+    """Described at `detect`."""
+
+    pfa: float
+    size: float | Sequence[float] | None
+    template: ArrayLike | None
+    polarity: Literal["bright", "dark", "both"]
+    spectrum: ArrayLike | None
+    predictor: 'Literal["fitted", "smooth"] | Predictor | None'
+    threshold: 'Literal["auto", "gaussian", "clutter"] | Calibration | Threshold | None'
+    adapt_weights: bool
+    moving_only: bool
+    threads: int | None
+
+
+def _choice(name: str, choices: type[enum.Enum]) -> Callable[[Any], Any]:
+    members = {key: member for key, member in choices.__members__.items() if key != "given"}
+
+    def convert(value: Any) -> Any:
+        if isinstance(value, str) and value in members:
+            return members[value]
+        if name in ("predictor", "threshold") and hasattr(value, "_core"):
+            return value._core
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, members))}, not {value!r}")
+
+    return convert
+
+
+_CONVERTERS: Mapping[str, Callable[[Any], Any]] = {
+    "pfa": lambda pfa: pfa,
+    "size": lambda size: as_pixels(size, "size").ravel().tolist(),
+    "template": lambda template: as_pixels(template, "template", ndim=2),
+    "polarity": _choice("polarity", _core.Polarity),
+    "predictor": _choice("predictor", _core.Prediction),
+    "threshold": _choice("threshold", _core.Background),
+    "spectrum": lambda spectrum: as_pixels(spectrum, "spectrum", ndim=1).tolist(),
+    "adapt_weights": bool,
+    "moving_only": bool,
+    "threads": operator.index,
+}
+
+
+def core_options(options: Mapping[str, Any]) -> _core.Options:
+    """An option that is None keeps its default."""
+    core = _core.Options()
+    for name, value in options.items():
+        if name not in _CONVERTERS:
+            hint = "".join(
+                f"; did you mean {near!r}?" for near in difflib.get_close_matches(name, _CONVERTERS, 1)
+            )
+            raise TypeError(f"there is no option {name!r}{hint}")
+        if value is None:
+            continue
+        try:
+            setattr(core, name, _CONVERTERS[name](value))
+        except TypeError:
+            raise TypeError(f"{name} cannot be {value!r:.60}") from None
+    core.check()
+    return core

@@ -1,0 +1,120 @@
+"""What the detector returns."""
+
+import enum
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dimtarget._arrays import as_pixels
+from dimtarget._core import detect as _core
+
+Table: TypeAlias = NDArray[np.void]
+
+
+class Flag(enum.IntFlag):
+    """The bits of the `flags` column."""
+
+    EDGE = 1
+    """The frame's border cuts the target."""
+    MASKED = 2
+    """Ignored pixels lie on the target."""
+    SATURATED = 4
+    """The target has a flat top at the frame's extreme value."""
+    STATIONARY = 8
+    """It has not moved on the sensor, so it may be a defect."""
+
+
+@functools.cache
+def _columns(dtype: np.dtype[np.void], volume: bool) -> np.dtype[np.void]:
+    names = (name for name in dtype.names or () if volume or not name.startswith("plane"))
+    return np.dtype([(name, dtype[name]) for name in names])
+
+
+def table_of(rows: Table, *, volume: bool) -> Table:
+    """The core's rows as users get them: packed, and with the columns on planes only for a volume."""
+    columns = _columns(rows.dtype, volume)
+    return rows[list(columns.names or ())].astype(columns)
+
+
+def track_table(found: Table, *, times: ArrayLike | None = None) -> Table:
+    """One row for each track in a stream's rows.
+
+    Parameters
+    ----------
+    found
+        Rows from `detect` on a stack, or from `Detector.push`, joined.
+    times
+        The time of each frame from 0. Without it, velocities are per frame.
+
+    Returns
+    -------
+    A structured array with `track`, `first_frame`, `last_frame`, `count`, the last `row` and `col`,
+    `row_velocity` and `col_velocity` (least-squares slopes, in the frame), the highest `score`, and the mean
+    `amplitude` and `size`. For volumes, also `plane` and `plane_velocity`.
+    """
+    names = found.dtype.names or ()
+    if missing := {"frame", "row", "col", "track"}.difference(names):
+        raise ValueError(f"the table has no column {', '.join(sorted(missing))}")
+    rows = np.zeros(len(found), _core.DETECTION)
+    for name in set(names).intersection(rows.dtype.names or ()):
+        rows[name] = found[name]
+    clock = [] if times is None else as_pixels(times, "times", ndim=1).tolist()
+    return table_of(_core.summarise_tracks(rows, clock), volume="plane" in names)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """How a search went.
+
+    Attributes
+    ----------
+    valid_pixels
+        Pixels that were finite and not masked, over all frames.
+    expected_false
+        `pfa` times `valid_pixels`.
+    threshold
+        How many local noise deviations the matched filter had to exceed, in the last frame.
+    background
+        Which false-alarm curve the last frame got: "gaussian" or "clutter"; "given" by a threshold
+        object; "none" if the frame was blank.
+    crowded
+        Targets seem dense enough to hide each other; try ``predictor="smooth"``.
+    reason
+        Why there are no rows; empty if there are some.
+    """
+
+    valid_pixels: int
+    expected_false: float
+    threshold: float
+    background: str
+    crowded: bool
+    reason: str
+
+    @classmethod
+    def of(cls, frames: Sequence[_core.Summary]) -> Self:
+        if not frames:
+            return cls(0, 0.0, 0.0, "none", False, "there are no frames")
+        last = frames[-1]
+        return cls(
+            sum(frame.valid_pixels for frame in frames),
+            sum(frame.expected_false for frame in frames),
+            last.threshold,
+            last.background.name.replace("auto", "none"),
+            any(frame.crowded for frame in frames),
+            last.reason if all(frame.reason for frame in frames) else "",
+        )
+
+    def __str__(self) -> str:
+        parts = [
+            f"{self.valid_pixels:,} valid pixels",
+            f"{self.expected_false:.3g} false detections expected",
+        ]
+        if self.background in ("gaussian", "clutter"):
+            parts.append(f"{self.background} background, threshold {self.threshold:.1f} deviations")
+        if self.crowded:
+            parts.append('the frame looks crowded: try predictor="smooth"')
+        return "; ".join(filter(None, [*parts, self.reason]))
