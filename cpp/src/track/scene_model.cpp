@@ -51,7 +51,7 @@ void SceneModel::update(const Level& frame, const Alignment& alignment, Level& c
   const Rect area = frame.area();
   const Point corner(area.rows, area.cols);
   const double travel = std::max(std::abs(back.shift), std::abs(back(corner) - corner));
-  const SceneRule rule{alignment.level, static_cast<float>(std::clamp(3 / (travel + 1e-9), 10, 48)),
+  const SceneRule rule{alignment.level, static_cast<float>(std::clamp(3 / (travel + 1e-9), 10.0, 48.0)),
                        static_cast<float>(std::pow(0.08, 2) / alignment.noise),
                        static_cast<float>(back.factor.real() - 1), static_cast<float>(back.factor.imag())};
   // A tile gets one shift. The turn and zoom follow to first order, which holds for a sixth of a pixel.
