@@ -2,7 +2,7 @@
 
 import sys
 
-USER_ERRORS = (OSError, ValueError, TypeError, MemoryError)
+USER_ERRORS = (OSError, ValueError, TypeError, MemoryError, ImportError)
 
 
 def say(message: str) -> None:

@@ -1,0 +1,72 @@
+"""Where tasks run: processes on this machine, or a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import contextmanager
+from multiprocessing.connection import Connection
+from typing import Any, Protocol, TypeAlias
+
+_CONNECT_SECONDS = 10
+
+
+class DaskClient(Protocol):
+    def get_executor(self, **options: Any) -> Any: ...
+
+
+Pool: TypeAlias = Executor | DaskClient
+
+
+def as_executor(pool: Pool) -> Executor:
+    if isinstance(pool, Executor):
+        return pool
+    if not hasattr(pool, "get_executor"):
+        raise TypeError(f"executor must be a concurrent.futures executor or a Dask client, not {pool!r:.60}")
+    executor: Executor = pool.get_executor(pure=False)  # a pure task could be answered from an older run
+    return executor
+
+
+@contextmanager
+def workers(count: int) -> Iterator[Executor]:
+    """A pool of `count` processes that end at once with the block, or with this process.
+
+    As with any spawned process, a script that uses it needs the guard `if __name__ == "__main__":`.
+    """
+    context = multiprocessing.get_context("spawn")
+    lifeline, held = context.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(count, context, initializer=_exit_when_closed, initargs=(lifeline,))
+    try:
+        # The processes start here and inherit the mask, so that Ctrl-C reaches only their parent.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            for _ in range(count):
+                pool.submit(int)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        yield pool
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        held.close()
+
+
+def _exit_when_closed(lifeline: Connection) -> None:
+    def watch() -> None:
+        lifeline.poll(None)
+        os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[DaskClient]:
+    """A client of the Dask scheduler at `address`. Its workers need dimtarget, and the same file paths."""
+    try:
+        from distributed import Client
+    except ModuleNotFoundError as error:
+        raise ImportError('Dask needs an extra: in dimtarget\'s folder, run pip install ".[dask]"') from error
+    connect: Any = Client
+    with connect(address, timeout=_CONNECT_SECONDS, set_as_default=False) as client:
+        yield client

@@ -1,0 +1,97 @@
+import os
+import shutil
+import signal
+import sqlite3
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from dimtarget import batch
+
+
+def logged(log, value):
+    with Path(log).open("a") as stream:
+        stream.write(f"{value}\n")
+    return np.full(2, 1 / value)
+
+
+def tasks_of(log, values):
+    return {f"task {i}": partial(logged, str(log), value) for i, value in enumerate(values)}
+
+
+def late(seconds):
+    time.sleep(seconds)
+    return seconds
+
+
+def test_results_come_in_the_order_of_the_tasks():
+    tasks = {str(seconds): partial(late, seconds) for seconds in (0.1, 0.0, 0.05)}
+    with ThreadPoolExecutor(3) as threads, batch.workers(2) as processes:
+        for executor in (None, threads, processes):
+            assert list(batch.run(tasks, executor=executor).items()) == [(n, float(n)) for n in tasks]
+
+
+def test_a_journal_resumes_and_reruns_what_changed(tmp_path):
+    log, journal = tmp_path / "log", tmp_path / "journal"
+    with pytest.raises(ZeroDivisionError):
+        batch.run(tasks_of(log, [1, 2, 0, 8]), journal=journal)
+    results = batch.run(tasks_of(log, [1, 5, 4, 8]), journal=journal)
+    assert [x[0] for x in results.values()] == [1, 0.2, 0.25, 0.125]
+    assert log.read_text().split() == ["1", "2", "0", "5", "4", "8"]
+
+
+def test_a_changed_file_is_read_again(tmp_path):
+    file = tmp_path / "input"
+    for text in ("old", "newer"):
+        file.write_text(text)
+        assert batch.run({"a": partial(Path.read_text, file)}, journal=tmp_path / "journal") == {"a": text}
+
+
+def test_results_that_finish_early_are_kept(tmp_path):
+    log, journal = tmp_path / "log", tmp_path / "journal"
+    quick = tasks_of(log, [1, 2])
+    with ThreadPoolExecutor(2) as threads:
+        tasks = {"slow": partial(late, 0.2), **quick}
+        with closing(batch.stream(tasks, executor=threads, journal=journal)) as results:
+            next(results)
+    batch.run(quick, journal=journal)
+    assert log.read_text().split() == ["1", "2"]
+
+
+def test_a_dead_worker_is_an_error():
+    with batch.workers(1) as pool, pytest.raises(ChildProcessError, match="a worker died"):
+        batch.run({"fatal": partial(signal.raise_signal, signal.SIGKILL)}, executor=pool)
+
+
+def test_other_files_are_not_taken_for_a_journal(tmp_path):
+    (text := tmp_path / "notes").write_text("notes\n" * 100)
+    with closing(sqlite3.connect(other := tmp_path / "other.db")) as database:
+        database.execute("CREATE TABLE things (name)")
+    for path in (text, other):
+        before = path.read_bytes()
+        with pytest.raises((OSError, ValueError), match="journal"):
+            batch.run({"a": int}, journal=path)
+        assert path.read_bytes() == before
+
+
+def test_two_runs_cannot_share_a_journal(tmp_path):
+    with closing(batch.stream({"a": int, "b": int}, journal=tmp_path / "journal")) as first:
+        next(first)
+        with pytest.raises(OSError, match="locked"):
+            batch.run({"a": int}, journal=tmp_path / "journal")
+
+
+def test_a_journal_keeps_only_data(tmp_path):
+    with pytest.raises(OSError, match=r"not posix\.getpid"):
+        batch.run({"a": partial(dict, call=os.getpid)}, journal=tmp_path / "journal")
+
+
+def test_format_1_is_read(tmp_path):
+    journal = shutil.copy(Path(__file__).parent / "fixtures" / "journal-v1.sqlite", tmp_path)
+    with batch._journal.open_journal(Path(journal)) as kept:
+        assert kept.read("three") == [0, 1, 2]
