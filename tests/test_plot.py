@@ -1,7 +1,10 @@
+import io
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import dimtarget as dt
 from dimtarget import plot
 
 YELLOW, CYAN = (255, 200, 0), (0, 220, 255)
@@ -75,3 +78,67 @@ def test_bad_input():
         plot.stretch(quiet_frame(), mask=np.zeros((2, 2), bool))
     with pytest.raises(ValueError, match="zoom"):
         plot.mark(quiet_frame(), table(), zoom=0)
+
+
+def moving(frame, track=3):
+    columns = [("frame", "i8"), ("row", "f8"), ("col", "f8"), ("score", "f8"), ("track", "i8")]
+    return np.array([(frame, 40, 10 + 4 * frame, 9, track)], columns)
+
+
+@pytest.mark.parametrize(("track", "span"), [(3, [50, 82]), (-1, [])])
+def test_trail_covers_its_frames_and_ends_at_the_ring(track, span):
+    marker = plot.Marker(trail=10)
+    pictures = [marker.draw(quiet_frame(), moving(frame, track)) for frame in range(21)]
+    cols = np.flatnonzero((np.asarray(pictures[-1]) == (255, 110, 60)).all(axis=-1).any(axis=0))
+    assert [*cols[:1], *cols[-1:]] == pytest.approx(span, abs=1)
+
+
+def test_grey_scale_is_steady_but_follows_a_cut():
+    marker, image = plot.Marker(), quiet_frame().astype(float)
+    first = np.asarray(marker.draw(image, table()), int)
+    flash = image.copy()
+    flash[0] = 60_025
+    assert np.abs(np.asarray(marker.draw(flash, table())) - first)[1:].max() < 10
+    assert np.abs(plot.stretch(flash) - first)[1:].max() > 50
+    assert_array_equal(marker.draw(image + 500, table()), first)
+
+
+def test_labels_go_by_track_and_in_any_alphabet():
+    def drawn(labels):
+        return plot.mark(quiet_frame(), moving(5), labels=labels).tobytes()
+
+    assert drawn({4: "bird"}) == drawn(None)
+    assert len({drawn(None), drawn({3: "птица"}), drawn({3: "дроны"}), drawn({3: ""})}) == 4
+
+
+def test_stages_show_the_detector_and_the_given_predictor():
+    image = np.random.default_rng(0).normal(size=(60, 80))
+    image[20, 50] += 30
+    figure = plot.stages(image, predictor=dt.predictors.Uniform(), pfa=1e-8)
+    figure.savefig(io.BytesIO())
+    _, residual, scores, rings = figure.axes
+    assert_allclose(residual.images[0].get_array(), dt.predictors.Uniform().residual(image))
+    assert scores.images[0].get_array().argmax() == 20 * 80 + 50
+    assert_allclose(rings.collections[0].get_offsets(), [(50, 20)], atol=0.3)
+    image[:5] = np.nan
+    assert plot.stages(image).axes[3].get_title() == "Detections: 1"
+
+
+def test_tracks_are_drawn_in_order_and_their_names_stay_text():
+    found = np.concatenate([moving(2), moving(0), moving(1), moving(7, track=5), moving(8, track=-1)])
+    figure = plot.tracks(found, image=quiet_frame(), labels={3: r"$\nothing$"})
+    figure.savefig(io.BytesIO())
+    assert [line[:, 0].tolist() for line in figure.axes[0].collections[0].get_segments()] == [
+        [10, 14, 18],
+        [38],
+    ]
+    assert [text.get_text() for text in figure.axes[0].texts] == [r"$\nothing$", "5"]
+    plot.tracks(found[:0]).savefig(io.BytesIO())
+
+
+def test_pd_curve():
+    result = dt.evaluate([[(5, 5, 9), (50, 50, 8), (20, 20, 7)], []], [[(5, 5, 3, 3), (20, 20, 3, 3)], []])
+    figure = plot.pd_curve({r"_$\mine$": result})
+    figure.savefig(io.BytesIO())
+    assert figure.axes[0].lines[0].get_xydata().tolist() == [[0, 0], [0, 50], [0.5, 50], [0.5, 100]]
+    assert figure.axes[0].get_legend().get_texts()[0].get_text() == r"_$\mine$"
