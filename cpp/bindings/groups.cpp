@@ -16,7 +16,8 @@ void bind_evidence(py::module_& module) {
   py::class_<Measurements>(module, "Measurements").def(py::init<Reals, Shares, Shares>());
   py::class_<Evidence>(module, "Evidence")
       .def(py::init<Reals, Shares, Indices, Reals, Measurements>())
-      .def_readonly("log_likelihood", &Evidence::log_likelihood);
+      .def_readonly("log_likelihood", &Evidence::log_likelihood)
+      .def_readonly("training_prior", &Evidence::training_prior);
   py::class_<Prior>(module, "Prior").def(py::init<Shares, std::map<Index, Shares>>());
   py::class_<Grouping>(module, "Grouping").def(py::init<>()).def(py::init<Indices, Index>());
   py::class_<HeldOut>(module, "HeldOut").def(py::init<Evidence, Indices>());
@@ -86,11 +87,14 @@ void bind_recognition(py::module_& module) {
 
 }  // namespace
 
+void bind_track_classes(py::module_& module);
+
 void bind_groups(py::module_&& module) {
   bind_evidence(module);
   bind_composition(module);
   bind_counts(module);
   bind_recognition(module);
+  bind_track_classes(module);
 }
 
 }  // namespace dimtarget::bindings

@@ -7,6 +7,7 @@
 
 #include "dimtarget/correlate.hpp"
 #include "dimtarget/learned_predictors.hpp"
+#include "sized_flock.hpp"
 #include "trees/classifier.hpp"
 
 using namespace dimtarget;
@@ -48,6 +49,14 @@ Seed classifier_seed() {
           }};
 }
 
+Seed track_classifier_seed() {
+  static const groups::LabelledClip clip = sized_flock({2, 2, 4, 4});
+  return {groups::TrackClassifier::train({&clip, 1}).to_bytes(), [](std::string_view bytes) {
+            const auto found = classify_tracks(clip.rows, groups::TrackClassifier::from_bytes(bytes));
+            for (const double probability : found.probability) REQUIRE(probability > 0);
+          }};
+}
+
 std::vector<Seed> seeds() {
   static const Image input = noise(40, 41), small = noise(5, 19);
   Image wanted = input;
@@ -66,6 +75,7 @@ std::vector<Seed> seeds() {
            [](std::string_view bytes) { TreePredictor::from_bytes(bytes).residual(small, 1); }},
           {RbfPredictor::train(ring, {.units = 5}).to_bytes(),
            [](std::string_view bytes) { RbfPredictor::from_bytes(bytes).residual(small, 1); }},
+          track_classifier_seed(),
           classifier_seed()};
 }
 

@@ -13,6 +13,7 @@ _KINDS = {
     "filter": "dimtarget.filters:LearnedFilter",
     "tree predictor": "dimtarget.predictors._learned:Tree",
     "rbf predictor": "dimtarget.predictors._learned:RBF",
+    "track classifier": "dimtarget.groups:TrackClassifier",
 }
 
 
@@ -30,7 +31,7 @@ class Saved:
 
 
 def load(path: StrPath) -> Any:
-    """Read a filter or predictor that its `save` method wrote. No code in the file is ever run.
+    """Read a model that its `save` method wrote. No code in the file is ever run.
 
     Raises `ValueError`, with the cause, if the file is truncated, corrupt, too new or no model at all.
     """

@@ -22,6 +22,13 @@ auto row_of(Matrix& matrix, Index r) {
   return std::span(matrix.row(r), matrix.cols());
 }
 
+template <class T>
+Array<T> array_of(const std::vector<T>& values, Shape shape = {}) {
+  Array<T> array(shape.empty() ? Shape{std::ssize(values)} : std::move(shape));
+  std::ranges::copy(values, array.begin());
+  return array;
+}
+
 inline double sum(ConstRow row) { return std::accumulate(row.begin(), row.end(), 0.0); }
 
 inline Index argmax(ConstRow row) { return std::ranges::max_element(row) - row.begin(); }

@@ -23,6 +23,7 @@ class Evidence:
         /,
     ) -> None: ...
     log_likelihood: _Reals
+    training_prior: list[float]
 
 class Prior:
     def __init__(self, shares: _Shares, by_size: Mapping[int, _Shares], /) -> None: ...
@@ -117,3 +118,66 @@ def possible_counts(evidence: Evidence, options: RecognitionOptions, /) -> Count
 def fit_concentration(
     evidence: Evidence, grouping: Grouping, prior: Prior, threads: int | None, /
 ) -> float: ...
+
+FALSE_TRACK: str
+
+class LinkOptions:
+    @overload
+    def __init__(self) -> None: ...
+    @overload
+    def __init__(self, distance: float, speed: float, /) -> None: ...
+    distance: float
+    speed: float
+
+class TrackFeatures:
+    values: NDArray[np.float32]
+    track: _Indices
+
+class LabelledBox:
+    def __init__(
+        self, frame: int, row: float, col: float, height: float, width: float, label: str, /
+    ) -> None: ...
+
+class LabelledClip:
+    def __init__(self, rows: NDArray[np.void], truth: Sequence[LabelledBox], /) -> None: ...
+
+class TrackClassifier:
+    def __init__(self, content: bytes, /) -> None: ...
+    def to_bytes(self) -> bytes: ...
+    def evidence(self, rows: NDArray[np.void], /) -> Evidence: ...
+    classes: list[str]
+    confusion: _Indices
+    concentration: float | None
+    links: LinkOptions
+
+class ClassifyOptions:
+    def __init__(
+        self,
+        prior: _Shares,
+        concentration: float | None,
+        links: LinkOptions | None,
+        times: _Shares,
+        threads: int | None,
+        /,
+    ) -> None: ...
+
+class ClassifiedTracks:
+    tracks: NDArray[np.void]
+    labels: _Indices
+    probability: _Reals
+    posterior: _Reals
+    group: _Indices
+    counts: _Indices
+    descriptions: list[str]
+
+def track_feature_names() -> list[str]: ...
+def track_features(rows: NDArray[np.void], /) -> TrackFeatures: ...
+def group_tracks(rows: NDArray[np.void], links: LinkOptions, /) -> _Indices: ...
+def in_words(counts: Sequence[int], classes: Sequence[str], /) -> str: ...
+def label_tracks(clip: LabelledClip, /) -> list[str]: ...
+def train_track_classifier(
+    clips: Sequence[LabelledClip], false_tracks: bool, links: LinkOptions, threads: int | None, /
+) -> TrackClassifier: ...
+def classify_tracks(
+    rows: NDArray[np.void], classifier: TrackClassifier, options: ClassifyOptions, /
+) -> ClassifiedTracks: ...

@@ -11,14 +11,28 @@ from dimtarget.groups._evidence import (
     from_posteriors,
 )
 from dimtarget.groups._recognize import Recognition, fit_concentration, possible_counts, recognize
+from dimtarget.groups._track_classifier import ClassifiedTracks, TrackClassifier, classify_tracks
+from dimtarget.groups._tracks import (
+    FALSE_TRACK,
+    TrackFeatures,
+    group_tracks,
+    in_words,
+    label_tracks,
+    track_features,
+)
 
 __all__ = [
+    "FALSE_TRACK",
+    "ClassifiedTracks",
     "Composition",
     "CountTable",
     "Estimator",
     "Evidence",
     "Recognition",
+    "TrackClassifier",
+    "TrackFeatures",
     "arrivals",
+    "classify_tracks",
     "composition",
     "counts_from_sum",
     "fit_concentration",
@@ -27,6 +41,10 @@ __all__ = [
     "from_labels",
     "from_measurements",
     "from_posteriors",
+    "group_tracks",
+    "in_words",
+    "label_tracks",
     "possible_counts",
     "recognize",
+    "track_features",
 ]

@@ -183,6 +183,11 @@ def core_held_out(evidence: Evidence, truth: ArrayLike) -> _core.HeldOut:
     return _core.HeldOut(core_evidence(evidence), positions(truth, evidence.classes, "truth").ravel())
 
 
+def with_training_prior(made: _core.Evidence, classes: Names) -> Evidence:
+    """Wrap what one of the core's classifiers gave for one list of objects."""
+    return _wrap(made, made.log_likelihood.shape[:1], classes, _Source(np.array(made.training_prior)))
+
+
 def _as_table(values: ArrayLike, classes: ArrayLike | None, name: str) -> Reals:
     table = as_reals(values, name)
     if table.shape == (0,):
