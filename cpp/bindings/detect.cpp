@@ -2,8 +2,12 @@
 
 #include "casters.hpp"
 #include "dimtarget/detector.hpp"
+#include "dimtarget/verifier.hpp"
 
 namespace dimtarget::bindings {
+
+void bind_verifier(py::module_& module);
+
 namespace {
 
 /// The axes are (plane, row, col, band) and the mask's (plane, row, col).
@@ -49,6 +53,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("polarity", &Options::polarity)
       .def_readwrite("predictor", &Options::predictor)
       .def_readwrite("threshold", &Options::threshold)
+      .def_readwrite("verifier", &Options::verifier)
       .def_readwrite("spectrum", &Options::spectrum)
       .def_readwrite("adapt_weights", &Options::adapt_weights)
       .def_readwrite("moving_only", &Options::moving_only)
@@ -78,6 +83,7 @@ void bind_results(py::module_& module) {
 void bind_detect(py::module_&& module) {
   bind_options(module);
   bind_results(module);
+  bind_verifier(module);
   py::class_<Frame>(module, "Frame").def(py::init(&frame_of), py::keep_alive<1, 2>(), py::keep_alive<1, 3>());
   py::class_<Detector>(module, "Detector")
       .def(py::init<Options>())

@@ -13,6 +13,7 @@ _KINDS = {
     "filter": "dimtarget.filters:LearnedFilter",
     "tree predictor": "dimtarget.predictors._learned:Tree",
     "rbf predictor": "dimtarget.predictors._learned:RBF",
+    "verifier": "dimtarget._verifier:Verifier",
     "track classifier": "dimtarget.groups:TrackClassifier",
 }
 

@@ -13,6 +13,7 @@ from dimtarget._calibration import Calibration
 from dimtarget._core import detect as _core
 
 if TYPE_CHECKING:
+    from dimtarget._verifier import VerifierLike
     from dimtarget.predictors import Predictor
     from dimtarget.thresholds import Threshold
 
@@ -27,6 +28,7 @@ class Options(TypedDict, total=False):
     spectrum: ArrayLike | None
     predictor: 'Literal["fitted", "smooth"] | Predictor | None'
     threshold: 'Literal["auto", "gaussian", "clutter"] | Calibration | Threshold | None'
+    verifier: "VerifierLike | None"
     adapt_weights: bool
     moving_only: bool
     threads: int | None
@@ -45,6 +47,12 @@ def _choice(name: str, choices: type[enum.Enum]) -> Callable[[Any], Any]:
     return convert
 
 
+def _verifier(verifier: "VerifierLike") -> _core.Verifier:
+    from dimtarget._verifier import core_verifier  # it brings the file readers, which most calls do without
+
+    return core_verifier(verifier)
+
+
 _CONVERTERS: Mapping[str, Callable[[Any], Any]] = {
     "pfa": lambda pfa: pfa,
     "size": lambda size: as_pixels(size, "size").ravel().tolist(),
@@ -52,6 +60,7 @@ _CONVERTERS: Mapping[str, Callable[[Any], Any]] = {
     "polarity": _choice("polarity", _core.Polarity),
     "predictor": _choice("predictor", _core.Prediction),
     "threshold": _choice("threshold", _core.Background),
+    "verifier": _verifier,
     "spectrum": lambda spectrum: as_pixels(spectrum, "spectrum", ndim=1).tolist(),
     "adapt_weights": bool,
     "moving_only": bool,

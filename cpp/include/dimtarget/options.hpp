@@ -10,6 +10,8 @@
 
 namespace dimtarget {
 
+class Verifier;
+
 enum class Polarity { bright, dark, both };
 
 enum class Prediction {
@@ -52,6 +54,9 @@ struct Options {
 
   /// With a Predictor object: correlate with weights from a predictors::TrainingChannel, not with the shape.
   bool adapt_weights = false;
+
+  /// Rescores the peaks in clutter. It works with the built-in statistics and the default sizes.
+  std::shared_ptr<Verifier> verifier{};
 
   /// In a stream, leave out whatever is fixed in the scene, such as the stars behind a satellite.
   bool moving_only = false;

@@ -6,6 +6,7 @@
 
 #include "detect/rates.hpp"
 #include "dimtarget/detect.hpp"
+#include "dimtarget/verifier.hpp"
 #include "image/require.hpp"
 
 namespace dimtarget {
@@ -22,6 +23,7 @@ std::string settings_of(const Options& options) {
   if (options.is_smooth()) text << ", smooth predictor";
   if (!std::holds_alternative<Prediction>(options.predictor)) text << ", a predictor object";
   if (!options.spectrum.empty()) text << ", a spectrum";
+  if (options.verifier) text << ", verifier " << std::hex << options.verifier->checksum() << std::dec;
   for (const double size : options.sizes) text << ", size " << size;
   if (const Image& pattern = options.pattern; !pattern.empty()) {
     text << ", " << pattern.rows() << " x " << pattern.cols() << " template of sum "

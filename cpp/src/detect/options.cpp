@@ -27,6 +27,10 @@ void Options::check() const {
           "a predictor or threshold object must not be null");
   require(own_predictor || !adapt_weights, "adapt_weights needs a predictor object");
   require(!own_threshold || !is_smooth(), "the smooth predictor does not take a threshold object");
+  require(!verifier ||
+              (sizes.empty() && pattern.shape().empty() && !own_predictor && !own_threshold && !is_smooth()),
+          "a verifier judges the default search, so it cannot go with size, template, predictor or a "
+          "threshold object");
   if (const auto* calibration = std::get_if<Calibration>(&threshold)) check_calibration(*calibration, *this);
   if (!pattern.shape().empty()) {
     require(sizes.empty(), "give size or template, not both");

@@ -16,6 +16,12 @@ constexpr double kMatchShareInClutter = 0.4;
 
 double pixel_area(int depth) { return 1 << 2 * depth; }
 
+/// Which scan a peak comes from, as Candidate records it.
+struct Origin {
+  int depth;
+  bool matched, in_clutter;
+};
+
 /// Gathers the peaks of several scans under one false-alarm budget.
 struct Harvest {
   double least_score;
@@ -24,11 +30,14 @@ struct Harvest {
   /// The scan gets `share` of the budget, and its scoring counts false peaks per `area` pixels of the frame.
   /// Returns the height that it had to exceed.
   template <class Scan>
-  double add(const Scoring& scoring, double share, double area, const Scan& scan) {
+  double add(Origin origin, const Scoring& scoring, double share, double area, const Scan& scan) {
     const double bonus = std::log10(share * area);
     const double least = height_for(scoring, least_score - bonus);
     for (Candidate candidate : scan(least)) {
       candidate.score = scoring(candidate.statistic) + bonus;
+      candidate.depth = origin.depth;
+      candidate.matched = origin.matched;
+      candidate.in_clutter = origin.in_clutter;
       if (candidate.score >= least_score) candidates.push_back(candidate);
     }
     return least;
@@ -70,12 +79,14 @@ std::vector<std::optional<SteadyLevel>> PlaneSearch::study_levels(const Pyramid&
 }
 
 Candidates PlaneSearch::run(const Pyramid& pyramid, const SearchPlan& plan, double least_score,
-                            Summary& summary, std::vector<HeightMap>* maps) {
+                            Summary& summary, std::vector<HeightMap>* maps, bool reviewed) {
   if (plan.threshold) {
     if (!own_stages_) own_stages_.emplace(plan);
     return own_stages_->run(pyramid, plan, least_score, summary);
   }
-  Harvest harvest{least_score + std::log10(plan.signs.size())};
+  reviewed &= static_cast<bool>(plan.review);
+  const double needed = least_score + std::log10(plan.signs.size());
+  Harvest harvest{reviewed ? std::min<double>(needed, kReviewedScore) : needed};
   const double floor = pyramid.survey().variance_floor();
   if (maps)
     maps->resize(plan.matches.empty() || plan.matches[0].depth >= pyramid.depths() ? 0 : plan.signs.size());
@@ -84,6 +95,7 @@ Candidates PlaneSearch::run(const Pyramid& pyramid, const SearchPlan& plan, doub
     HeightMap* wanted = maps && !maps->empty() ? &(*maps)[i] : nullptr;
     auto steady = study_levels(pyramid, plan, sign);
     double contrast_share = 1;
+    const Index earlier = std::ssize(harvest.candidates);
 
     for (const auto& [depth, shape] : plan.matches) {
       if (depth >= pyramid.depths()) continue;
@@ -94,9 +106,9 @@ Candidates PlaneSearch::run(const Pyramid& pyramid, const SearchPlan& plan, doub
                                                    : kMatchShareInClutter) /
                            plan.matches.size();
       contrast_share -= share;
-      summary.threshold = harvest.add(scan.scoring(), share, pixel_area(depth), [&](double least) {
-        return scan.run(least, plan.threads, wanted ? &wanted->heights : nullptr);
-      });
+      summary.threshold = harvest.add(
+          {depth, true, !scan.gaussian()}, scan.scoring(), share, pixel_area(depth),
+          [&](double least) { return scan.run(least, plan.threads, wanted ? &wanted->heights : nullptr); });
       if (HeightMap* map = std::exchange(wanted, nullptr)) {
         map->pitch = pyramid[depth].pitch();
         map->sigma = shape.sigma * map->pitch;
@@ -113,23 +125,31 @@ Candidates PlaneSearch::run(const Pyramid& pyramid, const SearchPlan& plan, doub
           steady[std::min<Index>(contrast.depth + 1, std::ssize(steady) - 1)].has_value();
       if (const auto& level = steady[contrast.depth]; level && coarser_is_steady) {
         const double height =
-            harvest.add(level->noise.scoring(kContrastPeakDensity), contrast_share * contrast.share,
-                        pixel_area(contrast.depth), [&](double least) {
+            harvest.add({contrast.depth, false, false}, level->noise.scoring(kContrastPeakDensity),
+                        contrast_share * contrast.share, pixel_area(contrast.depth), [&](double least) {
                           return scan_contrast_in_noise(map, level->noise, !plan.smooth, least, plan.threads);
                         });
         if (plan.smooth) summary.threshold = height;
       } else {
-        harvest.add([&](double height) { return contrast_score_in_clutter(contrast.weight * height); },
-                    contrast_share, 1,
-                    [&](double least) {
-                      return scan_contrast_in_clutter(map, floor * ContrastMap::kNoiseGain, least,
-                                                      plan.threads);
-                    });
+        harvest.add(
+            {contrast.depth, false, true},
+            [&](double height) { return contrast_score_in_clutter(contrast.weight * height); },
+            contrast_share, 1,
+            [&](double least) {
+              return scan_contrast_in_clutter(map, floor * ContrastMap::kNoiseGain, least, plan.threads);
+            });
         summary.crowded |= (contrast.depth == 1 || contrast.depth == 2) && is_crowded(map);
       }
     }
     summary.background = steady[0] ? Background::gaussian : Background::clutter;
+    if (reviewed) {
+      const auto high =
+          std::ranges::stable_partition(std::span(harvest.candidates).subspan(earlier),
+                                        [](const Candidate& c) { return c.score < kReviewedScore; });
+      plan.review({pyramid, maps_, plan.threads}, high);
+    }
   }
+  std::erase_if(harvest.candidates, [&](const Candidate& c) { return c.score < needed; });
   for (Candidate& candidate : harvest.candidates) candidate.score -= std::log10(plan.signs.size());
   return std::move(harvest.candidates);
 }

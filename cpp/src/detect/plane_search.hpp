@@ -18,9 +18,9 @@ struct HeightMap {
 class PlaneSearch {
  public:
   /// The peaks that score `least_score` or more. Sets what `summary` says of the background. Fills `maps`,
-  /// if given, with one map for each sign.
+  /// if given, with one map for each sign. The plan's review applies only if `reviewed`.
   Candidates run(const Pyramid& pyramid, const SearchPlan& plan, double least_score, Summary& summary,
-                 std::vector<HeightMap>* maps = nullptr);
+                 std::vector<HeightMap>* maps = nullptr, bool reviewed = true);
 
  private:
   /// Computes each level's contrast. A level can be steady only if the finer ones are.

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "verify/model.hpp"
+
 namespace dimtarget {
 namespace {
 
@@ -21,6 +23,11 @@ SearchPlan::SearchPlan(const Options& options)
     threshold = std::make_shared<thresholds::Gaussian>();
   } else if (predictor) {
     threshold = std::make_shared<thresholds::Windowed>();
+  }
+  if (options.verifier) {
+    review = [verifier = *options.verifier](const Searched& frame, std::span<Candidate> peaks) {
+      verifier.model().rescore(frame, peaks);
+    };
   }
   if (options.polarity != Polarity::dark) signs.push_back(1);
   if (options.polarity != Polarity::bright) signs.push_back(-1);

@@ -2,6 +2,7 @@
 
 #include "detect/target_shape.hpp"
 #include "dimtarget/options.hpp"
+#include "verify/review.hpp"
 
 namespace dimtarget {
 
@@ -27,6 +28,7 @@ struct SearchPlan {
   bool smooth;
   Background background;
   Threads threads;
+  Review review;  ///< empty without a verifier
 
   // With a threshold, these take the place of the statistics above. Without a predictor, the whitening does.
   std::shared_ptr<const Predictor> predictor;

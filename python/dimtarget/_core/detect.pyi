@@ -28,7 +28,31 @@ class Calibration:
         self, log_own_scores: Sequence[float], true_scores: Sequence[float], settings: str, /
     ) -> None: ...
 
+class Verifier:
+    def __init__(self, content: bytes, /) -> None: ...
+    def to_bytes(self) -> bytes: ...
+
+class VerifierOptions:
+    start: Verifier | None
+    polarity: Polarity
+    trees: int
+    leaves: int
+    threads: int | None
+
+class TrainedVerifier:
+    verifier: Verifier
+    report: dict[str, Any]
+
+class VerifierTrainer:
+    def __init__(self, options: VerifierOptions, /) -> None: ...
+    def add(self, image: NDArray[Any], boxes: list[list[float]], /) -> None: ...
+    def add_variant(self, image: NDArray[Any], boxes: list[list[float]], weight: float, /) -> None: ...
+    def fit(self) -> TrainedVerifier: ...
+
 class Options:
+    polarity: Polarity
+    verifier: Verifier | None
+    threads: int | None
     def check(self) -> None: ...
 
 class Summary:

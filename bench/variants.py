@@ -1,0 +1,106 @@
+"""Altered copies of labelled frames: as other sensors would see them, and with simulated targets."""
+
+from collections.abc import Iterator
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image as Picture
+from scipy import ndimage
+
+Image = NDArray[Any]
+Boxes = NDArray[np.float64]
+Rng = np.random.Generator
+
+
+def log_uniform(rng: Rng, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def reframed(image: Image, boxes: Boxes, rng: Rng) -> tuple[Image, Boxes]:
+    """Fewer pixels on a part of the scene."""
+    zoom = rng.uniform(0.4, 1)
+    shape = np.round(zoom * np.array(image.shape)).astype(int)
+    method = rng.choice([Picture.Resampling.BOX, Picture.Resampling.BICUBIC])
+    small = np.array(Picture.fromarray(image.astype(np.float32)).resize(shape[::-1].tolist(), method))
+    kept = np.minimum(shape, rng.integers(160, 360, 2))
+    corner = rng.integers(0, shape - kept + 1)
+    centres = (boxes[:, :2] + 0.5) * shape / image.shape - 0.5 - corner
+    # A target just outside can still show at the edge, so its box stays.
+    boxes = np.hstack([centres, zoom * boxes[:, 2:] + 1])
+    return small[corner[0] :, corner[1] :][: kept[0], : kept[1]], boxes
+
+
+def recorded(image: Image, rng: Rng) -> Image:
+    """Another sensor's tone curve, noise, sharpening and compression, in 8 bits."""
+    image = 255 * (image.clip(0, 255) / 255) ** log_uniform(rng, 0.6, 1.6) * rng.uniform(0.6, 1.1)
+    if rng.random() < 0.5:
+        noise = ndimage.gaussian_filter(rng.standard_normal(image.shape), rng.uniform(0, 0.8))
+        image = image + log_uniform(rng, 0.3, 3) * (noise / noise.std() + rng.normal(0, 0.3, image.shape[1]))
+    if rng.random() < 0.4:
+        image = image + rng.uniform(0.5, 2.5) * (
+            image - ndimage.gaussian_filter(image, rng.uniform(0.7, 1.5))
+        )
+    pixels = image.round().clip(0, 255).astype(np.uint8)
+    if rng.random() < 0.6:
+        return np.asarray(pixels)
+    Picture.fromarray(pixels).save(stream := BytesIO(), "JPEG", quality=int(rng.integers(60, 96)))
+    return np.array(Picture.open(stream))
+
+
+def spot(rng: Rng, sigma: float, stretch: float = 1, flatness: float = 1) -> Image:
+    """An ellipse of unit height, up to half a pixel off the middle. It is Gaussian if `flatness` is 1."""
+    radius = int(3 * sigma * stretch) + 2
+    rows, cols = np.mgrid[-radius : radius + 1, -radius : radius + 1]
+    turned = (rows + rng.uniform(-0.5, 0.5) + 1j * (cols + rng.uniform(-0.5, 0.5))) * 1j ** rng.uniform(0, 2)
+    squared = ((turned.real / stretch) ** 2 + turned.imag**2) / sigma**2
+    return np.asarray(np.exp(-((squared / 2) ** flatness)))
+
+
+def body(rng: Rng) -> Image:
+    """A round, long or flat-topped target, with warmer and cooler parts."""
+    sigma = log_uniform(rng, 0.6, 1.6) if rng.random() < 0.65 else log_uniform(rng, 1.5, 5)
+    shape = spot(rng, sigma, log_uniform(rng, 1, 3 if sigma < 2 else 1.8), log_uniform(rng, 0.9, 2.5))
+    texture = ndimage.gaussian_filter(rng.standard_normal(shape.shape), 0.7 * sigma)
+    shape *= np.exp(rng.uniform(0, 0.25) * texture / texture.std())
+    return np.asarray(shape / shape.max())
+
+
+def planted(image: Image, boxes: Boxes, targets: list[Image], rng: Rng) -> tuple[Image, Boxes]:
+    """Add the targets anywhere, now and then beside the one before."""
+    image, added = image.astype(np.float32), []
+    centre = None
+    for target in targets:
+        if centre is not None and rng.random() < 0.15:
+            centre = centre + rng.choice([-1, 1], 2) * rng.integers(len(target) // 4, len(target), 2)
+        else:
+            centre = rng.integers(0, image.shape)
+        centre = centre.clip(2, np.array(image.shape) - 3)
+        rows, cols = np.indices(target.shape) + (centre - len(target) // 2)[:, None, None]
+        inside = (rows >= 0) & (rows < image.shape[0]) & (cols >= 0) & (cols < image.shape[1])
+        image[rows[inside], cols[inside]] += target[inside]
+        visible = target > 0.25 * target.max()
+        added.append((*centre, visible.any(axis=1).sum(), visible.any(axis=0).sum()))
+    return image, np.vstack([boxes, added])
+
+
+def variants(image: Image, boxes: Boxes, rng: Rng) -> Iterator[tuple[Image, Boxes, float]]:
+    """Images, their boxes and the weight of each target."""
+    small, moved = reframed(image, boxes, rng)
+    yield recorded(small, rng), moved, 0.5
+
+    small, moved = reframed(image, boxes, rng)
+    bodies = [log_uniform(rng, 20, 200) * body(rng) for _ in range(rng.integers(1, 5))]
+    small, moved = planted(small, moved, bodies, rng)
+    yield recorded(small, rng), moved, 0.3
+
+    if rng.random() < 0.5:
+        image, boxes = reframed(image, boxes, rng)
+        image = recorded(image, rng)
+    peak = log_uniform(rng, 4, 64)
+    points = [
+        peak * rng.uniform(0.6, 1.6) * spot(rng, rng.uniform(0.65, 1)) for _ in range(rng.integers(5, 30))
+    ]
+    image, boxes = planted(image, boxes, points, rng)
+    yield image.round(), boxes, 0.05

@@ -1,0 +1,172 @@
+#include <cmath>
+#include <unordered_set>
+
+#include "verify/model.hpp"
+#include "verify/samples.hpp"
+
+namespace dimtarget {
+namespace {
+
+using verify::Sample;
+using verify::Samples;
+using Chosen = std::vector<const Sample*>;
+
+constexpr int kFolds = 3;
+constexpr double kFewestPeaks = 4;  // that one point of the curve may rest on
+
+template <class Keep>
+Chosen choose(const Samples& samples, const Keep& keep) {
+  Chosen chosen;
+  for (const Sample& sample : samples.all()) {
+    if (keep(sample)) chosen.push_back(&sample);
+  }
+  return chosen;
+}
+
+Array<float> features_of(const Chosen& chosen) {
+  Array<float> features({std::ssize(chosen), verify::kFeatures});
+  for (Index i = 0; i < features.rows(); ++i) std::ranges::copy(chosen[i]->features, features.row(i));
+  return features;
+}
+
+/// The starting model with one more stage, unless the samples are all of one kind. It has no curve.
+Verifier::Model grown(const Samples& samples, const Chosen& chosen, const VerifierOptions& options) {
+  Verifier::Model model;
+  if (options.start) model.stages = options.start->model().stages;
+  std::vector<int> labels;
+  std::vector<float> weights;
+  for (const Sample* sample : chosen) {
+    labels.push_back(sample->is_target);
+    weights.push_back(sample->weight * samples.stands_for(*sample));
+  }
+  if (std::ranges::adjacent_find(labels, std::not_equal_to{}) == labels.end()) return model;
+  const Array<float> features = features_of(chosen);
+  const trees::ClassifierOptions growth{
+      .rounds = options.trees,
+      .grow = {.leaves = options.leaves, .rate = 0.05, .variables = verify::kFeatures / 4},
+      .ridge = 3,
+      .subsample = 0.7,
+      .threads = options.threads};
+  model.stages.push_back(
+      trees::Classifier::train({features, labels, weights, model.log_odds_of(features)}, growth));
+  return model;
+}
+
+/// A peak of an original frame, and what is made of it.
+struct Rated {
+  const Sample* sample;
+  double value;
+};
+
+/// The log-odds from trees that saw nothing of the peak's frame. Neighbouring frames, which may come from
+/// one clip, are held out together.
+std::vector<Rated> held_out(const Samples& samples, const VerifierOptions& options) {
+  std::vector<Rated> rated;
+  for (int fold = 0; fold < kFolds; ++fold) {
+    const auto is_held = [&](const Sample& s) { return s.frame * kFolds / samples.frames == fold; };
+    const Chosen seen = choose(samples, [&](const Sample& s) { return !is_held(s) && s.in_clutter; });
+    const Chosen held = choose(samples, [&](const Sample& s) { return is_held(s) && !s.from_variant; });
+    if (held.empty()) continue;
+    const std::vector<float> odds = grown(samples, seen, options).log_odds_of(features_of(held));
+    for (std::size_t i = 0; i < held.size(); ++i) rated.push_back({held[i], odds[i]});
+  }
+  return rated;
+}
+
+/// The best peak of each object, from the highest down.
+std::vector<Rated> ranked_objects(std::vector<Rated> peaks) {
+  std::ranges::stable_sort(peaks, std::greater{}, &Rated::value);
+  std::unordered_set<Index> seen;
+  std::erase_if(peaks, [&](const Rated& peak) { return !seen.insert(peak.sample->object).second; });
+  return peaks;
+}
+
+double percent_found(const Samples& samples, const std::vector<Rated>& peaks, double false_per_frame) {
+  const double allowed = std::floor(false_per_frame * samples.frames + 1e-9);
+  double hits = 0, false_rows = 0;
+  for (const Rated& object : ranked_objects(peaks)) {
+    (object.sample->is_target ? hits : false_rows) += samples.stands_for(*object.sample);
+    if (false_rows > allowed) break;
+  }
+  return 100 * hits / samples.targets;
+}
+
+/// Makes each score the rate of the false rows above it.
+void fit_curve(const Samples& samples, std::vector<Rated> peaks, Verifier::Model& model) {
+  std::erase_if(peaks, [](const Rated& peak) { return peak.sample->is_target || !peak.sample->in_clutter; });
+  std::vector<double>&odds = model.log_odds, &scores = model.scores;
+  double count = 0, next = kFewestPeaks;
+  for (const Rated& object : ranked_objects(std::move(peaks))) {
+    count += samples.stands_for(*object.sample);
+    if (count < next || (!odds.empty() && object.value > odds.front() - 0.01)) continue;
+    odds.insert(odds.begin(), object.value);
+    scores.insert(scores.begin(), std::log10(samples.clutter_pixels / count));
+    next = 2 * count;
+  }
+  require(odds.size() >= 3, "the images hold too few false peaks in clutter to learn from (", count,
+          "): give more or larger images. In plain noise, a verifier has nothing to add");
+  // The last stretch rests on few peaks, so the curve goes on along a longer chord.
+  const std::size_t from = odds.size() - std::min<std::size_t>(odds.size(), 6);
+  odds.push_back(2 * odds.back() - odds[from]);
+  scores.push_back(2 * scores.back() - scores[from]);
+}
+
+VerifierReport report_on(const Samples& samples, const std::vector<Rated>& odds,
+                         const Verifier::Model& model) {
+  std::vector<Rated> before, after;
+  for (const auto& [sample, value] : odds) {
+    before.push_back({sample, sample->own_score()});
+    after.push_back({sample, sample->in_clutter ? model.score_for(value) : sample->own_score()});
+  }
+  return {.frames = samples.frames,
+          .targets = samples.targets,
+          .pd_before = percent_found(samples, before, VerifierReport::kFalsePerFrame),
+          .pd_after = percent_found(samples, after, VerifierReport::kFalsePerFrame),
+          .pd_limit = percent_found(samples, before, HUGE_VAL)};
+}
+
+}  // namespace
+
+struct VerifierTrainer::State {
+  VerifierOptions options;
+  Samples samples{options};
+};
+
+VerifierTrainer::VerifierTrainer(VerifierOptions options) {
+  require(options.trees >= 1 && options.trees <= trees::kMaxTrees, "trees must be from 1 to ",
+          trees::kMaxTrees, ", not ", options.trees);
+  trees::GrowOptions{.leaves = options.leaves}.check();
+  require(!options.start || options.start->model().stages.size() < Verifier::Model::kMostStages,
+          "the starting verifier has been refined too often: start from an earlier one");
+  state_ = std::make_unique<State>(State{std::move(options)});
+}
+
+VerifierTrainer::VerifierTrainer(VerifierTrainer&&) noexcept = default;
+VerifierTrainer& VerifierTrainer::operator=(VerifierTrainer&&) noexcept = default;
+VerifierTrainer::~VerifierTrainer() = default;
+
+void VerifierTrainer::add(const ImageView& image, std::span<const TruthBox> truth) {
+  state_->samples.add(image, truth, {});
+}
+
+void VerifierTrainer::add_variant(const ImageView& image, std::span<const TruthBox> truth, double weight) {
+  require(state_->samples.frames > 0, "a variant must follow its original");
+  require(weight > 0 && weight <= 1e3, "a variant's weight must be above 0 and at most 1000, not ", weight);
+  state_->samples.add(image, truth, weight);
+}
+
+TrainedVerifier VerifierTrainer::fit() const {
+  const auto& [options, samples] = *state_;
+  require(samples.frames >= kFolds, "training needs at least ", kFolds, " images, not ", samples.frames);
+  require(samples.targets > 0, "the truth holds no target, so there is nothing to learn");
+  require(std::ranges::any_of(samples.all(), &Sample::is_target), "the detector has no peak on any of the ",
+          samples.targets,
+          " targets: check the polarity, and that boxes are (row, col, height, width) of the centre");
+  const std::vector<Rated> odds = held_out(samples, options);
+  auto model = std::make_shared<Verifier::Model>(
+      grown(samples, choose(samples, [](const Sample& s) { return s.in_clutter; }), options));
+  fit_curve(samples, odds, *model);
+  return {Verifier(model), report_on(samples, odds, *model)};
+}
+
+}  // namespace dimtarget

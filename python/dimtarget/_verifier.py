@@ -1,0 +1,162 @@
+"""Trees that give the detector's peaks a second look."""
+
+import functools
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from importlib import resources
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+from numpy.lib import recfunctions
+from numpy.typing import ArrayLike, NDArray
+
+from dimtarget._core import detect as _core
+from dimtarget._examples import Images, each_masked, in_step, with_gaps
+from dimtarget._models import Saved, load
+from dimtarget._options import core_options
+from dimtarget._targets import BOX_COLUMNS, as_targets
+
+VerifierLike: TypeAlias = "Verifier | str | os.PathLike[str]"
+Variants: TypeAlias = Callable[
+    [NDArray[Any], NDArray[np.float64]], Iterable[tuple[ArrayLike, ArrayLike, float]]
+]
+
+
+@dataclass(frozen=True)
+class VerifierReport:
+    """How a verifier does on frames that it has not seen. Pd is in percent.
+
+    Each third of the frames is scored by trees that were grown on the other two.
+
+    Attributes
+    ----------
+    pd_before, pd_after
+        Without and with the verifier, at `false_per_frame` false detections a frame.
+    pd_limit
+        The targets at which the detector has a peak to rescore. No verifier finds more.
+    """
+
+    frames: int
+    targets: int
+    false_per_frame: float
+    pd_before: float
+    pd_after: float
+    pd_limit: float
+
+    def __str__(self) -> str:
+        return (
+            f"Held-out Pd at {self.false_per_frame:g} false a frame: {self.pd_before:.1f}% before, "
+            f"{self.pd_after:.1f}% after (at most {self.pd_limit:.1f}%; {self.targets:,} targets "
+            f"in {self.frames:,} frames)"
+        )
+
+
+class Verifier(Saved):
+    """Rescores the detector's peaks in clutter. Pass one as `verifier=`.
+
+    Get one from `Verifier.train` or `dimtarget.load`.
+
+    Attributes
+    ----------
+    report
+        From training; None for a verifier that was loaded.
+    """
+
+    _core_type = _core.Verifier
+
+    def __init__(self, core: _core.Verifier, report: VerifierReport | None = None) -> None:
+        if not isinstance(core, _core.Verifier):
+            raise TypeError("a Verifier comes from Verifier.train or dimtarget.load")
+        self._core = core
+        self.report = report
+
+    @classmethod
+    def train(
+        cls,
+        images: Images,
+        truth: Iterable[ArrayLike],
+        *,
+        start: "VerifierLike | None" = "infrared",
+        polarity: Literal["bright", "dark", "both"] = "bright",
+        mask: Images | None = None,
+        variants: Variants | None = None,
+        trees: int | None = None,
+        leaves: int | None = None,
+        threads: int | None = None,
+    ) -> Self:
+        """Fit a verifier, and its false-alarm curve, to labelled frames.
+
+        Parameters
+        ----------
+        images
+            A stack, or any iterable of 2-D images, of any shapes. They are read once, one at a time.
+            Keep the frames of one clip together, so that they are held out together.
+        truth
+            One entry an image, with all its targets, as `evaluate` takes it.
+        start
+            The verifier to refine, as `verifier=` takes it. None starts from the detector's own scores.
+        polarity, threads
+            As for `detect`.
+        mask
+            True where pixels are to be ignored: one for all images, or one each.
+        variants
+            Called with each image and its (n, 4) boxes. It yields altered copies to learn from too, as
+            (image, boxes, weight), where an original has a weight of 1.
+        trees, leaves
+            How many trees to add (default 100), and the most leaves in one (default 8).
+        """
+        options = _core.VerifierOptions()
+        search = core_options({"polarity": polarity, "threads": threads, "verifier": start})
+        options.start, options.polarity, options.threads = search.verifier, search.polarity, search.threads
+        options.trees = options.trees if trees is None else trees
+        options.leaves = options.leaves if leaves is None else leaves
+        trainer = _core.VerifierTrainer(options)
+        pairs = in_step(each_masked(images, mask, "image"), truth, "images", "entries of truth")
+        for index, (image, targets) in enumerate(pairs):
+            try:
+                _add(trainer, image, targets, variants)
+            except ValueError as error:
+                raise ValueError(f"image {index}: {error}") from error
+        trained = trainer.fit()
+        return cls(trained.verifier, VerifierReport(**trained.report))
+
+
+def _add(
+    trainer: _core.VerifierTrainer, image: NDArray[Any], truth: ArrayLike, variants: Variants | None
+) -> None:
+    boxes = _boxes(truth, image)
+    trainer.add(image, boxes.tolist())
+    for copy, targets, weight in variants(image, boxes) if variants else ():
+        pixels = with_gaps(copy, name="variant")
+        trainer.add_variant(pixels, _boxes(targets, pixels).tolist(), weight)
+
+
+def _boxes(truth: ArrayLike, image: NDArray[Any]) -> NDArray[np.float64]:
+    array = np.asarray(truth)
+    if array.dtype == bool and array.shape != image.shape:
+        raise ValueError(f"its truth is a mask of shape {array.shape}, but the image has {image.shape}")
+    return recfunctions.structured_to_unstructured(as_targets(array)[list(BOX_COLUMNS)])
+
+
+@functools.cache
+def _infrared() -> _core.Verifier:
+    return _core.Verifier(resources.files("dimtarget").joinpath("models/infrared.dtm").read_bytes())
+
+
+def core_verifier(verifier: VerifierLike) -> _core.Verifier:
+    """The core of a verifier, of the shipped one's name, or of a model file."""
+    if isinstance(verifier, str) and verifier == "infrared":
+        return _infrared()
+    model: Any = verifier
+    if isinstance(verifier, str | os.PathLike):
+        try:
+            model = load(verifier)
+        except FileNotFoundError:
+            raise ValueError(
+                f"verifier must be 'infrared' or a model file, but there is no {verifier}"
+            ) from None
+    if not isinstance(model, Verifier):
+        raise ValueError(f"verifier must be 'infrared', a Verifier or its file, not a {type(model).__name__}")
+    core: _core.Verifier = model._core
+    return core
