@@ -37,11 +37,15 @@ def arrange(
     if hidden is not None and not np.ndim(hidden):
         hidden = None
     given = pixels.shape
+    if channel_axis is not None:  # a whole band may be bad, which the core sees in NaN
+        if np.shape(mask if mask is not None else ()) == given:
+            pixels, mask = np.where(np.asarray(mask), np.nan, pixels), None
+        if hidden is not None:
+            pixels, hidden = np.where(hidden, np.nan, pixels), None
     if channel_axis is None:
         pixels = pixels[..., None]
     elif -pixels.ndim <= channel_axis < pixels.ndim:
         pixels = np.moveaxis(pixels, channel_axis, -1)
-        hidden = None if hidden is None else hidden.any(axis=channel_axis)
     else:
         raise ValueError(f"channel_axis is {channel_axis}, but the array's shape is {given}")
 
@@ -61,8 +65,6 @@ def arrange(
 
     if mask is not None:
         ignored = as_pixels(mask, "mask").astype(bool, copy=False)
-        if channel_axis is not None and ignored.shape == given:
-            ignored = np.asarray(ignored.any(axis=channel_axis))
         if ignored.shape not in (shape, shape[-dims:]):
             raise ValueError(f"the mask's shape is {ignored.shape}, but the frame's is {shape[-dims:]}")
         hidden = np.broadcast_to(ignored, shape) if hidden is None else hidden | ignored

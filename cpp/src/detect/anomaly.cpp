@@ -79,13 +79,15 @@ void measure_anomalies(const BandImages& bands, Polarity polarity, std::vector<D
   std::vector<Detection> kept;
   for (Detection row : rows) {
     const Index r = std::lround(row.row), c = std::lround(row.col);
-    double energy = 0, around = 0, count = 0;
+    double energy = 0, around = 0, squares = 0, count = 0;
     for (const Image& component : bands.components) energy += std::pow(component(r, c), 2);
     (Rect::around(r, c, std::lround(2 + 2 * row.size)) & area).for_each([&](Index i, Index j) {
-      if (!std::isnan(bands.main(i, j))) around += bands.main(i, j), count += 1;
+      const double step = bands.main(i, j) - bands.main(r, c);
+      if (!std::isnan(step)) around += step, squares += step * step, count += 1;
     });
-    const double excess = std::sqrt(energy), brightness = bands.main(r, c) - around / count;
-    if (!(excess > 0) || sought * brightness < -0.25 * excess) continue;
+    const double excess = std::sqrt(energy), brightness = -around / count;
+    const double clutter = std::sqrt(std::max(squares / count - brightness * brightness, 0.0));
+    if (!(excess > 0) || sought * brightness < -std::max(0.25 * excess, 3 * clutter)) continue;
     const double amplitude = std::copysign(excess * bands.unit, sought != 0 ? sought : brightness);
     row.flux *= amplitude / row.amplitude;
     row.amplitude = amplitude;

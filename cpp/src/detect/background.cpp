@@ -1,6 +1,7 @@
 #include "detect/background.hpp"
 
 #include <cmath>
+#include <numeric>
 
 namespace dimtarget {
 namespace {
@@ -9,18 +10,12 @@ constexpr double kFewestSamples = 16;
 
 float extreme(const ContrastMap& map, Index r, Index c) { return std::max(map.high[r][c], -map.low[r][c]); }
 
-/// Whether a spot explains why a cell's contrast exceeds `height` deviations in the direction of `sign`. A
-/// spot's contrast is about 6 times its side lobes, a ridge's 2 times, and an edge's the same.
-bool due_to_spot(const ContrastMap& map, Index row, Index col, float sign, double height, double deviation) {
-  const Plane<float>& same = sign > 0 ? map.high : map.low;
-  const Plane<float>& other = sign > 0 ? map.low : map.high;
-  float peak = 0, opposite = 0;
-  Rect::around(row, col, 2).for_each([&](Index r, Index c) {
-    peak = std::max(peak, sign * same[r][c]);
-    opposite = std::max(opposite, -sign * other[r][c]);
-  });
-  const double lobe = (opposite - 3 * deviation) / 4.5;  // noise alone gives about 3 deviations
-  return peak > 3 * opposite || sign * same[row][col] < height * deviation + lobe;
+/// Whether a spot explains why a cell's contrast exceeds `limit` in the direction of `sign`: as
+/// its peak or as its side lobe. A ridge's contrast is only twice its lobes, and an edge's the same.
+bool due_to_spot(const ContrastMap& map, Index row, Index col, float sign, double limit, double deviation) {
+  const float contrast = sign > 0 ? map.high[row][col] : -map.low[row][col];
+  return map.extreme_near(row, col, sign) > 3 * map.extreme_near(row, col, -sign) ||
+         contrast < limit + map.side_lobe(row, col, sign, deviation);
 }
 
 /// The most of `count` normal values that may lie above `height` without casting doubt on their law.
@@ -49,12 +44,12 @@ bool has_gaussian_tails(const ContrastMap& map, const Noise& noise) {
   const Rect cells = map.cells();
   for (const double height : {3.5, 4.5}) {
     const double allowed = allowance(noise.samples * kCell * kCell, height);
-    const float limit = height * noise.deviation;
+    const float limit = height * noise.deviation + noise.quantum;
     const auto too_many = [&](const Plane<float>& tail, float sign) {
       Index count = 0;
       for (Index r = 0; r < cells.rows; ++r) {
         for (Index c = 0; c < cells.cols; ++c) {
-          if (sign * tail[r][c] > limit && !due_to_spot(map, r, c, sign, height, noise.deviation) &&
+          if (sign * tail[r][c] > limit && !due_to_spot(map, r, c, sign, limit, noise.deviation) &&
               ++count > allowed)
             return true;
         }
@@ -69,7 +64,7 @@ bool has_gaussian_tails(const ContrastMap& map, const Noise& noise) {
 bool has_gaussian_tails(std::span<const float> responses, const Noise& noise) {
   for (const double height : {2.75, 3.5}) {
     const auto too_many = [&](float sign) {
-      const float limit = height * noise.deviation;
+      const float limit = height * noise.deviation + noise.quantum;
       return std::ranges::count_if(responses, [&](float x) { return sign * x > limit; }) >
              allowance(responses.size(), height);
     };
@@ -78,17 +73,25 @@ bool has_gaussian_tails(std::span<const float> responses, const Noise& noise) {
   return noise.samples >= kFewestSamples;
 }
 
+bool shows_lone_counts(const ContrastMap& map) {
+  const auto share = [&](float sign) {
+    return std::ranges::count_if(map.samples, [&](float x) { return sign * x > 0; });
+  };
+  return 2 * share(1) < share(-1);
+}
+
 bool is_crowded(const ContrastMap& map) {
-  // Clutter has as many deep dips as high bumps. Spots add to the bumps alone.
-  float typical = 0;
-  map.cells().for_each([&](Index r, Index c) { typical -= map.low[r][c]; });
-  const float limit = 3 * typical / map.cells().area();
-  Index bumps = 0, dips = 0;
-  map.cells().for_each([&](Index r, Index c) {
-    bumps += map.high[r][c] > limit;
-    dips += map.low[r][c] < -limit;
-  });
-  return bumps > map.cells().area() / 20 && bumps > 4 * (dips + 20);
+  // Clutter has dips as deep as its bumps are high. Spots add to the bumps, and a limit keeps a few from
+  // counting.
+  const Rect cells = map.cells();
+  double depth = 0, height = 0;
+  for (Index r = 0; r < cells.rows; ++r) depth -= std::reduce(map.low[r], map.low[r] + cells.cols);
+  const float limit = 3 * depth / cells.area();
+  for (Index r = 0; r < cells.rows; ++r) {
+    height += std::transform_reduce(map.high[r], map.high[r] + cells.cols, 0.0f, std::plus{},
+                                    [&](float x) { return std::min(x, limit); });
+  }
+  return cells.area() >= 256 && height > 1.2 * depth;
 }
 
 double count_size(const Level& level, const Survey& survey, float sign) {

@@ -22,6 +22,9 @@ bool has_gaussian_tails(const ContrastMap& map, const Noise& noise);
 /// The same of a filter's responses.
 bool has_gaussian_tails(std::span<const float> responses, const Noise& noise);
 
+/// Whether the contrast is mostly the wide, shallow lobes of single counts.
+bool shows_lone_counts(const ContrastMap& map);
+
 /// Whether spots of the sign sought are so many that they are the level's texture.
 bool is_crowded(const ContrastMap& map);
 

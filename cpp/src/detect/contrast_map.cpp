@@ -16,6 +16,12 @@ Image contrast_weights(float sign) {
   return weights;
 }
 
+/// The pixel that stands for a cell. In a thin level it is the first, where the mirror makes the noise
+/// largest.
+Index sampled(Index cell, Index length) {
+  return std::min(kCell * cell + (length < 2 * kCell ? 0 : 2), length - 1);
+}
+
 }  // namespace
 
 void ContrastMap::filter(const Rect& window, Patch& contrast) const {
@@ -29,7 +35,7 @@ void ContrastMap::filter(const Rect& window, Patch& contrast) const {
 // the border finds about 7% more of the real targets at the same false-alarm rate.
 void ContrastMap::damp(Patch& contrast) const {
   const Rect area = level_->area();
-  const float most = std::min(kSide, area.rows) * std::min(kSide, area.cols);
+  const float most = level_->largest_overlap(kSide);
   static const Image down({kSide, 1}, 1), across({1, kSide}, 1);
   level_->for_each_part_near_missing(contrast.area() & area, kReach, [&](const Rect& part) {
     thread_local Patch validity, columns, count;
@@ -63,6 +69,20 @@ float ContrastMap::energy_around(Index cell_row, Index cell_col) const {
   return total / std::max(count, 1.0f);
 }
 
+float ContrastMap::extreme_near(Index cell_row, Index cell_col, float sign) const {
+  const Plane<float>& cells = sign > 0 ? high : low;
+  float extreme = 0;
+  Rect::around(cell_row, cell_col, 2).for_each([&](Index r, Index c) {
+    extreme = std::max(extreme, sign * cells[r][c]);
+  });
+  return extreme;
+}
+
+// A spot's contrast is about 5 times its side lobes. Noise alone reaches about 3 deviations.
+double ContrastMap::side_lobe(Index cell_row, Index cell_col, float sign, double noise_deviation) const {
+  return std::max(extreme_near(cell_row, cell_col, -sign) - 3 * noise_deviation, 0.0) / 4.5;
+}
+
 void ContrastMap::compute(const Level& level, float sign, Threads threads) {
   level_ = &level;
   sign_ = sign;
@@ -80,12 +100,11 @@ void ContrastMap::compute(const Level& level, float sign, Threads threads) {
     const Rect inside = window & area;
     const bool whole = level.count_valid(inside) == inside.area();
     for (Index r = tile.row; r < tile.bottom(); ++r) {
-      const Index row = std::min(kCell * r + 2, area.rows - 1),
-                  height = std::min(kCell, area.rows - kCell * r);
+      const Index row = sampled(r, area.rows), height = std::min(kCell, area.rows - kCell * r);
       const float* values = contrast.at(row, 0).data;
       for (Index c = tile.col; c < tile.right(); ++c) {
-        const Index col = std::min(kCell * c + 2, area.cols - 1);
-        const bool flat = area.cols > 1 && values[col] == values[col == kCell * c ? col : col - 1];
+        const Index col = sampled(c, area.cols);
+        const bool flat = col + 1 < area.cols && values[col] == values[col + 1];
         samples[r * cols + c] = flat || (!whole && level.missing[row][col]) ? 0 : values[col];
         valid[r][c] = whole ? height * std::min(kCell, area.cols - kCell * c)
                             : level.count_valid(pixels_of({r, c, 1, 1}));

@@ -27,6 +27,13 @@ class ContrastMap {
   /// The energy of a pixel, on average over the cells that are two away from a cell.
   float energy_around(Index cell_row, Index cell_col) const;
 
+  /// The largest of sign * contrast within two cells.
+  float extreme_near(Index cell_row, Index cell_col, float sign) const;
+
+  /// How much of a cell's contrast in the direction of `sign` may be the side lobe of a spot of the other
+  /// sign.
+  double side_lobe(Index cell_row, Index cell_col, float sign, double noise_deviation) const;
+
   const Level& level() const { return *level_; }
   float sign() const { return sign_; }
   Rect cells() const { return {0, 0, high.rows(), high.cols()}; }

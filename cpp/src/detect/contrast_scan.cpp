@@ -42,7 +42,8 @@ std::optional<Summit> summit_of(const ContrastMap& map, Index cell_row, Index ce
     });
   });
   const Index count = map.level().count_valid(ring) - map.level().count_valid(hole);
-  return Summit{row, col, height, energy / std::max<Index>(count, 1)};
+  if (count < 7) return {};
+  return Summit{row, col, height, energy / count};
 }
 
 Candidate candidate_at(const ContrastMap& map, const Summit& summit, double statistic) {
@@ -131,7 +132,8 @@ Candidates scan_contrast_in_noise(const ContrastMap& map, const Noise& noise, bo
       if (map.high[r][c] < gate) return;
       if (const auto summit = summit_of(map, r, c)) {
         const double deviation = std::max(noise.deviation, std::sqrt(guard * summit->ring_variance));
-        found.push_back(candidate_at(map, *summit, summit->height / deviation));
+        const double height = (summit->height - map.side_lobe(r, c, 1, noise.deviation)) / deviation;
+        if (height >= least) found.push_back(candidate_at(map, *summit, height));
       }
     });
   });
@@ -162,12 +164,13 @@ Candidates scan_contrast_in_clutter(const ContrastMap& map, double least_varianc
       for (Index i = 0; i < tile.cols; ++i) {
         const auto summit = cubed[i] < gate ? std::nullopt : summit_of(map, r, tile.col + i);
         if (!summit) continue;
-        const float wide = wide_at(r, tile.col + i);
+        const float near = std::sqrt(summit->ring_variance + floor);
+        const float wide = count(r, tile.col + i) < 16 ? near : wide_at(r, tile.col + i);
         const auto term = [&](float clutter, double weight) {
           return weight * std::log(clutter / summit->height + 0.02);
         };
-        const double blend = term(std::sqrt(summit->ring_variance + floor), 0.46) + term(wide, 0.2) +
-                             term(global_for(wide), 0.34) + 0.42 * (1 - isolation(map, *summit));
+        const double blend = term(near, 0.46) + term(wide, 0.2) + term(global_for(wide), 0.34) +
+                             0.42 * (1 - isolation(map, *summit));
         found.push_back(
             candidate_at(map, *summit, std::min<double>(std::exp(-blend), kSlack * std::cbrt(cubed[i]))));
       }

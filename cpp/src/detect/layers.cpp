@@ -7,8 +7,25 @@
 
 namespace dimtarget {
 
+namespace {
+
+bool is_dead(const ImageView& band) {
+  for (Index r = 0; r < band.rows; ++r) {
+    for (Index c = 0; c < band.cols; ++c) {
+      if (std::isfinite(pixel_at(band, r, c))) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
 LayerReader::LayerReader(const Frame& frame)
     : frame_(frame), axis_(frame.bands.length > 1 ? frame.bands : frame.planes) {
+  dead_.resize(layers());
+  for (Index band = 0; frame.bands.length > 1 && band < layers(); ++band)
+    dead_[band] = is_dead(frame.pixels.shifted(band * axis_.stride));
+  if (std::ranges::count(dead_, false) == 0) dead_.flip();
   // The middle layer speaks for all, unless it is blank.
   for (Index i = 0; i < layers(); ++i) {
     const Index layer = (layers() / 2 + i) % layers();
@@ -32,6 +49,7 @@ void LayerReader::read(const Rect& area, Sink to) const {
     float* values = to[layer];
     kernels.convert(part(frame_.pixels, layer * axis_.stride), offset_, 1 / unit_, {values, area.cols});
     kernels.clamp({values, 0}, 1, area.area(), kValueLimit);
+    if (dead_[layer]) std::fill_n(values, area.area(), 0.0f);
     if (frame_.mask && (layer == 0 || frame_.mask_plane_stride != 0)) {
       kernels.convert(part(*frame_.mask, layer * frame_.mask_plane_stride), 0, 1, {masked.data(), area.cols});
     }

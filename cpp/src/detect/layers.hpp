@@ -21,6 +21,7 @@ class LayerReader {
  private:
   Frame frame_;
   Axis axis_;
+  std::vector<bool> dead_;  // bands without one finite value, which read as 0
   double offset_ = 0, unit_ = 1;
 };
 

@@ -37,8 +37,9 @@ MatchedFilter::MatchedFilter(const Whitening& whitening, const TargetShape& shap
   bank_ = Image({TargetShape::kShifts, side * side});
   for (int shift = 0; shift < TargetShape::kShifts; ++shift) {
     const Image errors = whitening.response(shape.shifted[shift]);
-    Eigen::Map<Eigen::VectorXf>(bank_.row(shift), side * side) =
-        sign * Eigen::Map<const Eigen::VectorXf>(errors.data(), side * side).normalized();
+    const Eigen::Map<const Eigen::VectorXf> weights(errors.data(), side * side);
+    lengths_[shift] = weights.norm() + 1e-20f;
+    Eigen::Map<Eigen::VectorXf>(bank_.row(shift), side * side) = sign / lengths_[shift] * weights;
   }
   const Eigen::Map<const Matrix> centred(bank_.row(TargetShape::kCentred), side, side);
   core_ = core_of(centred);
@@ -48,12 +49,31 @@ MatchedFilter::MatchedFilter(const Whitening& whitening, const TargetShape& shap
                                  .sum());
 }
 
-void MatchedFilter::respond(const Patch& errors, const Rect& window, Patch& response, bool exact) const {
-  const Rect used = exact ? Rect::around(radius_, radius_, radius_) : core_;
-  const Source weights{bank_.row(TargetShape::kCentred), 2 * radius_ + 1};
-  image_kernels().correlate(errors.at(window.row - radius_ + used.row, window.col - radius_ + used.col),
-                            weights.at(used.row, used.col), used.rows, used.cols, response.cover(window),
-                            window.rows, window.cols);
+void MatchedFilter::correlate(const Patch& errors, const Rect& weights, const Rect& window,
+                              Patch& response) const {
+  const Source centred{bank_.row(TargetShape::kCentred), 2 * radius_ + 1};
+  image_kernels().correlate(errors.at(window.row - radius_ + weights.row, window.col - radius_ + weights.col),
+                            centred.at(weights.row, weights.col), weights.rows, weights.cols,
+                            response.cover(window), window.rows, window.cols);
+}
+
+void MatchedFilter::respond_quickly(const Patch& errors, const Rect& window, Patch& response) const {
+  correlate(errors, core_, window, response);
+}
+
+void MatchedFilter::respond(const Level& level, const Patch& errors, const Rect& window,
+                            Patch& response) const {
+  const Rect all = Rect::around(radius_, radius_, radius_), reached = window.grown(radius_);
+  correlate(errors, all, window, response);
+  if (level.count_valid(reached) == reached.area()) return;
+  thread_local Patch validity, energy;
+  level.read_validity(reached, validity);
+  Image squares({all.rows, all.cols});
+  std::transform(bank_.row(TargetShape::kCentred), bank_.row(TargetShape::kCentred + 1), squares.begin(),
+                 [](float w) { return w * w; });
+  energy.cover(window);
+  correlate_centred(validity, squares, window, energy);
+  window.for_each([&](Index r, Index c) { response(r, c) /= std::sqrt(energy(r, c) + 1e-6f); });
 }
 
 MatchedFilter::Match MatchedFilter::match(const Level& level, const Patch& errors, Index row,
@@ -82,21 +102,41 @@ MatchedFilter::Match MatchedFilter::match(const Level& level, const Patch& error
   if (count < wide.area()) window.array() *= valid.array();
   const float near_energy =
       window.block(Whitening::kReach, Whitening::kReach, near.rows, near.cols).squaredNorm();
-  return {best, response, near_energy / std::max<Index>(level.count_valid(near) - 1, 1),
+  const auto vertex = [&](int step, int place) -> double {
+    if (place == 0 || place == TargetShape::kSteps - 1) return 0;
+    const float before = responses[best - step], after = responses[best + step];
+    return TargetShape::kStep * (after - before) / (2 * (2 * response - before - after) + 1e-20);
+  };
+  return {TargetShape::down(best) + vertex(TargetShape::kSteps, best / TargetShape::kSteps),
+          TargetShape::across(best) + vertex(1, best % TargetShape::kSteps),
+          response / lengths[best] / lengths_[best],
+          response,
+          near_energy / std::max<Index>(level.count_valid(near) - 1, 1),
           window.squaredNorm() / std::max<Index>(count - 1, 1)};
 }
 
-double MatchedFilter::peak_density(const Level& level) const {
-  // A smooth Gaussian field has sqrt(det L) / (2 pi)^1.5 * u * exp(-u^2 / 2) peaks above u in unit area, with
-  // L the covariance of its gradient. A step of d changes unit weights by a vector of length d sqrt(L).
+// A step of d changes weights of unit length by a vector of length d * roughness.
+double MatchedFilter::roughness(int step) const {
   const auto bank = as_matrix(bank_);
-  const auto roughness = [&](int step, Index length) {
-    const double change =
-        (bank.row(TargetShape::kCentred + step) - bank.row(TargetShape::kCentred - step)).norm();
-    constexpr double kOneLine = 0.5;  // sqrt(2 pi) / u: a frame one pixel thin has one peak across, not more
-    return std::max(change / (2 * TargetShape::kStep), kOneLine / length);
+  return (bank.row(TargetShape::kCentred + step) - bank.row(TargetShape::kCentred - step)).norm() /
+         (2 * TargetShape::kStep);
+}
+
+double MatchedFilter::position_error(const Match& match) const {
+  return std::hypot(1 / roughness(1), 1 / roughness(TargetShape::kSteps)) *
+             std::sqrt(match.wide_variance / 2) / match.response +
+         0.01;
+}
+
+// A smooth Gaussian field has sqrt(det L) / (2 pi)^1.5 * u * exp(-u^2 / 2) peaks above u in unit area, with L
+// the covariance of its gradient: the squared roughness along each axis.
+double MatchedFilter::peak_density(const Level& level) const {
+  constexpr double kOneLine =
+      0.5;  // sqrt(2 pi) / u: what a frame's thickness adds, since it has a peak across
+  const auto along = [&](int step, Index length) {
+    return (roughness(step) * (length - 1) + kOneLine) / length;
   };
-  return roughness(TargetShape::kSteps, level.pixels.rows()) * roughness(1, level.pixels.cols()) /
+  return along(TargetShape::kSteps, level.pixels.rows()) * along(1, level.pixels.cols()) /
          std::pow(2 * std::numbers::pi, 1.5);
 }
 

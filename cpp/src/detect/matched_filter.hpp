@@ -10,7 +10,8 @@ class MatchedFilter {
  public:
   /// How well the target explains the errors around a pixel.
   struct Match {
-    int shift;                           ///< the best sub-pixel position
+    double down, across;  ///< the best sub-pixel position
+    float amplitude;
     float response;                      ///< there, for weights of unit length
     float near_variance, wide_variance;  ///< of what is left, on the target and 2 pixels further out
   };
@@ -20,22 +21,31 @@ class MatchedFilter {
   /// How far the filter looks from a pixel.
   Index radius() const { return radius_; }
 
-  /// Covers `window` with the response to a centred target. Unless `exact`, the faintest weights are left
-  /// out.
-  void respond(const Patch& errors, const Rect& window, Patch& response, bool exact) const;
+  /// Covers `window` with the response to a centred target, less its faintest weights.
+  void respond_quickly(const Patch& errors, const Rect& window, Patch& response) const;
+
+  /// The same with all weights, scaled to unit length over the valid pixels.
+  void respond(const Level& level, const Patch& errors, const Rect& window, Patch& response) const;
 
   Match match(const Level& level, const Patch& errors, Index row, Index col) const;
 
   /// In Gaussian noise, density * u * exp(-u^2 / 2) peaks per pixel exceed u deviations.
   double peak_density(const Level& level) const;
 
+  /// The standard error of a match's position, in pixels.
+  double position_error(const Match& match) const;
+
   /// The response to one pixel of height 1 at the target's centre.
   float pixel_response() const { return pixel_response_; }
 
  private:
+  void correlate(const Patch& errors, const Rect& weights, const Rect& window, Patch& response) const;
+  double roughness(int step) const;
+
   Index radius_;
-  Image bank_;  // a row of unit length for each shift
-  Rect core_;   // the weights that `respond` uses
+  std::array<float, TargetShape::kShifts> lengths_;  // of each shift's weights before they were scaled
+  Image bank_;                                       // a row of unit length for each shift
+  Rect core_;                                        // the weights that `respond` uses
   float pixel_response_;
 };
 

@@ -9,8 +9,10 @@ namespace {
 
 bool same_sign(const Detection& a, const Detection& b) { return (a.amplitude > 0) == (b.amplitude > 0); }
 
+double distance(const Detection& a, const Detection& b) { return std::hypot(a.row - b.row, a.col - b.col); }
+
 bool covers(const Detection& target, const Detection& row) {
-  return std::hypot(row.row - target.row, row.col - target.col) < reach_of(target, same_sign(target, row));
+  return distance(target, row) < reach_of(target, same_sign(target, row));
 }
 
 }  // namespace
@@ -41,8 +43,13 @@ void merge_across_planes(std::vector<Detection>& rows, double planes, double lob
   for (const Detection& row : rows) {
     bool beaten = false;
     reaches.for_each_at(row.row, row.col, [&](Index i) {
-      beaten |= std::abs(rows[i].plane - row.plane) <= (same_sign(rows[i], row) ? planes : lobe_planes) &&
-                covers(rows[i], row);
+      const Detection& target = rows[i];
+      const double apart = std::abs(target.plane - row.plane);
+      // The filter across planes leaves a faint negative of the target, which has lobes of its own.
+      const bool lobe =
+          !same_sign(target, row) || std::abs(row.amplitude) < 0.15 * std::abs(target.amplitude);
+      beaten |= (apart <= planes && covers(target, row)) ||
+                (lobe && apart <= lobe_planes && distance(target, row) < reach_of(target, false));
     });
     reaches.add(row.row, row.col, reach_of(row, false));
     if (!beaten) kept.push_back(row);

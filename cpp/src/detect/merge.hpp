@@ -16,8 +16,8 @@ void sort_by_score(std::vector<Detection>& rows);
 /// score.
 void add_unless_present(std::vector<Detection>& rows, const std::vector<Detection>& more);
 
-/// Drops each row that has a stronger one close by, within `planes`, or `lobe_planes` if the signs differ.
-/// Dropped rows still count, so that a long target is reported once.
+/// Drops each row that has a stronger one close by, within `planes`, or `lobe_planes` if it may be a side
+/// lobe. Dropped rows still count, so that a long target is reported once.
 void merge_across_planes(std::vector<Detection>& rows, double planes, double lobe_planes);
 
 }  // namespace dimtarget

@@ -14,7 +14,10 @@ constexpr double kContrastPeakDensity = 0.016;  // measured on white noise, from
 constexpr double kMatchShareInNoise = 0.6;
 constexpr double kMatchShareInClutter = 0.4;
 
-double pixel_area(int depth) { return 1 << 2 * depth; }
+/// How many pixels of the frame one pixel of a level stands for.
+double pixel_area(const Pyramid& pyramid, int depth) {
+  return static_cast<double>(pyramid[0].area().area()) / pyramid[depth].area().area();
+}
 
 /// Which scan a peak comes from, as Candidate records it.
 struct Origin {
@@ -59,7 +62,7 @@ std::vector<std::optional<SteadyLevel>> PlaneSearch::study_levels(const Pyramid&
   double count = survey.sparse ? survey.step : 0;
   for (int depth = 0; depth < std::ssize(maps_); ++depth) {
     const ContrastMap& map = maps_[depth];
-    const double area = pixel_area(depth);
+    const double area = pixel_area(pyramid, depth);
     Noise noise = Noise::measure(map.samples, survey.variance_floor() * ContrastMap::kNoiseGain / area,
                                  count * ContrastMap::kPeakWeight / area);
     if (!assumed && !has_gaussian_tails(map, noise)) break;
@@ -99,7 +102,7 @@ Candidates PlaneSearch::run(const Pyramid& pyramid, const SearchPlan& plan, doub
 
     for (const auto& [depth, shape] : plan.matches) {
       if (depth >= pyramid.depths()) continue;
-      const PointScan scan(maps_[depth], shape, floor / pixel_area(depth), steady[depth]);
+      const PointScan scan(maps_[depth], shape, floor / pixel_area(pyramid, depth), steady[depth]);
       if (!scan.gaussian()) std::fill(steady.begin() + depth, steady.end(), std::nullopt);
       const double share = (plan.contrasts.empty() ? 1
                             : scan.gaussian()      ? kMatchShareInNoise
@@ -107,7 +110,7 @@ Candidates PlaneSearch::run(const Pyramid& pyramid, const SearchPlan& plan, doub
                            plan.matches.size();
       contrast_share -= share;
       summary.threshold = harvest.add(
-          {depth, true, !scan.gaussian()}, scan.scoring(), share, pixel_area(depth),
+          {depth, true, !scan.gaussian()}, scan.scoring(), share, pixel_area(pyramid, depth),
           [&](double least) { return scan.run(least, plan.threads, wanted ? &wanted->heights : nullptr); });
       if (HeightMap* map = std::exchange(wanted, nullptr)) {
         map->pitch = pyramid[depth].pitch();
@@ -124,11 +127,11 @@ Candidates PlaneSearch::run(const Pyramid& pyramid, const SearchPlan& plan, doub
       const bool coarser_is_steady =
           steady[std::min<Index>(contrast.depth + 1, std::ssize(steady) - 1)].has_value();
       if (const auto& level = steady[contrast.depth]; level && coarser_is_steady) {
-        const double height =
-            harvest.add({contrast.depth, false, false}, level->noise.scoring(kContrastPeakDensity),
-                        contrast_share * contrast.share, pixel_area(contrast.depth), [&](double least) {
-                          return scan_contrast_in_noise(map, level->noise, !plan.smooth, least, plan.threads);
-                        });
+        const double height = harvest.add(
+            {contrast.depth, false, false}, level->noise.scoring(kContrastPeakDensity),
+            contrast_share * contrast.share, pixel_area(pyramid, contrast.depth), [&](double least) {
+              return scan_contrast_in_noise(map, level->noise, !plan.smooth, least, plan.threads);
+            });
         if (plan.smooth) summary.threshold = height;
       } else {
         harvest.add(
@@ -138,9 +141,10 @@ Candidates PlaneSearch::run(const Pyramid& pyramid, const SearchPlan& plan, doub
             [&](double least) {
               return scan_contrast_in_clutter(map, floor * ContrastMap::kNoiseGain, least, plan.threads);
             });
-        summary.crowded |= (contrast.depth == 1 || contrast.depth == 2) && is_crowded(map);
       }
     }
+    for (std::size_t depth = 1; !plan.smooth && depth < std::min<std::size_t>(maps_.size(), 3); ++depth)
+      summary.crowded |= is_crowded(maps_[depth]);
     summary.background = steady[0] ? Background::gaussian : Background::clutter;
     if (reviewed) {
       const auto high =

@@ -16,6 +16,12 @@ constexpr double kSlackInNoise = 0.75;
 // In Gaussian noise a window seldom measures this many deviations. Beside a bright source it does.
 constexpr float kGuard = 1.3f;
 
+/// A target may lose its centre pixel, and needs some pixels around it to measure the noise on.
+bool is_searchable(const Level& level, Index row, Index col) {
+  return (level.has(row, col) || level.count_valid(Rect::around(row, col, 1)) >= 6) &&
+         level.count_valid(Rect::around(row, col, kEnergyRadius)) >= 7;
+}
+
 }  // namespace
 
 PointScan::PointScan(const ContrastMap& map, const TargetShape& shape, double variance_floor,
@@ -23,6 +29,7 @@ PointScan::PointScan(const ContrastMap& map, const TargetShape& shape, double va
     : map_(map),
       level_(map.level()),
       sigma_(shape.sigma * level_.pitch()),
+      flux_(shape.flux),
       whitening_(level_, steady && steady->even && steady->count_size == 0),
       filter_(whitening_, shape, map.sign()),
       pixel_floor_(variance_floor),
@@ -32,8 +39,10 @@ PointScan::PointScan(const ContrastMap& map, const TargetShape& shape, double va
   const Noise noise = Noise::measure(responses, floor_, steady->count_size * filter_.pixel_response());
   // Photons arrive one by one, which leaves a predictor nothing to use. The steps of a compressed frame do
   // not.
-  const bool true_counts = steady->count_size == 0 || whitening_.noise_gain() < 1.15;
-  if (steady->assumed || (true_counts && has_gaussian_tails(responses, noise))) noise_ = noise;
+  const bool true_counts =
+      steady->count_size == 0 || whitening_.noise_gain() < 1.15 || shows_lone_counts(map);
+  if (steady->assumed || (true_counts && (steady->count_size > 0 || has_gaussian_tails(responses, noise))))
+    noise_ = noise;
 }
 
 /// Four responses from each plain cell of up to 48 blocks, spread over the level.
@@ -46,7 +55,7 @@ std::vector<float> PointScan::sample_responses(const SteadyLevel& steady) const 
     const Rect cells = blocks[count < blocks.size() ? scattered_point(i, blocks.size(), 1).first : i];
     const Rect block = pixels_of(cells) & level_.area();
     whitening_.apply(level_, block.grown(filter_.radius()), errors);
-    filter_.respond(errors, block, response, true);
+    filter_.respond(level_, errors, block, response);
     cells.for_each([&](Index row, Index col) {
       if (!steady.is_plain(row, col)) return;
       const Rect cell = pixels_of({row, col, 1, 1}) & block;
@@ -71,10 +80,25 @@ double PointScan::statistic(const MatchedFilter::Match& match, Index row, Index 
   const double roughness =
       4 * (map_.energy_around(row / kCell, col / kCell) + ContrastMap::kNoiseGain * pixel_floor_);
   const Rect window = Rect::around(row, col, 2);
-  const double cut = static_cast<double>(window.area()) / level_.count_valid(window);
+  const double cut = static_cast<double>(level_.largest_overlap(window.rows)) / level_.count_valid(window);
   return match.response * std::exp(-0.3 * std::log(match.near_variance + floor_) -
                                    0.2 * std::log(match.wide_variance + floor_) - 0.04 * std::log(roughness) -
                                    0.25 * std::log(cut));
+}
+
+Candidate PointScan::candidate_at(const MatchedFilter::Match& match, Index row, Index col,
+                                  float statistic) const {
+  Candidate candidate{.row = level_.to_frame(row + match.down),
+                      .col = level_.to_frame(col + match.across),
+                      .statistic = statistic,
+                      .sigma = sigma_,
+                      .sign = map_.sign()};
+  if (flux_) {
+    candidate.position_error = filter_.position_error(match);
+    candidate.amplitude = match.amplitude;
+    candidate.flux = match.amplitude * *flux_;
+  }
+  return candidate;
 }
 
 Candidates PointScan::run(double least, Threads threads, Plane<float>* heights) const {
@@ -92,7 +116,7 @@ Candidates PointScan::run(double least, Threads threads, Plane<float>* heights) 
         thread_local Patch errors, response;
         std::vector<float> scratch(tile.cols + 4 * kMaxLanes), line(tile.cols + kMaxLanes);
         whitening_.apply(level_, tile.grown(filter_.radius() + 1), errors);
-        filter_.respond(errors, tile.grown(1), response, false);
+        filter_.respond_quickly(errors, tile.grown(1), response);
         response.zero_outside(area);
 
         for (Index row = tile.row; row < tile.bottom(); ++row) {
@@ -101,16 +125,12 @@ Candidates PointScan::run(double least, Threads threads, Plane<float>* heights) 
           if (heights) std::copy_n(line.data(), tile.cols, (*heights)[row] + tile.col);
           for (const Index offset : peaks_in_row(response.at(row, tile.col), line.data(), tile.cols, gate)) {
             const Index col = tile.col + offset;
-            if (!level_.has(row, col) && level_.count_valid(Rect::around(row, col, 1)) < 6) continue;
+            if (!is_searchable(level_, row, col)) continue;
             const auto match = filter_.match(level_, errors, row, col);
             const double limit = line[offset] < kOpenGate ? line[offset] / slack : HUGE_VAL;
             const float statistic = std::min(this->statistic(match, row, col), limit);
             if (statistic < least) continue;
-            found.push_back({.row = level_.to_frame(row + TargetShape::down(match.shift)),
-                             .col = level_.to_frame(col + TargetShape::across(match.shift)),
-                             .statistic = statistic,
-                             .sigma = sigma_,
-                             .sign = map_.sign()});
+            found.push_back(candidate_at(match, row, col, statistic));
           }
         }
       });

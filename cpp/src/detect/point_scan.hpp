@@ -24,10 +24,12 @@ class PointScan {
  private:
   std::vector<float> sample_responses(const SteadyLevel& steady) const;
   double statistic(const MatchedFilter::Match& match, Index row, Index col) const;
+  Candidate candidate_at(const MatchedFilter::Match& match, Index row, Index col, float statistic) const;
 
   const ContrastMap& map_;
   const Level& level_;
   float sigma_;
+  std::optional<float> flux_;
   Whitening whitening_;
   MatchedFilter filter_;
   float pixel_floor_, floor_;  // the least variance of a pixel, and of a prediction error

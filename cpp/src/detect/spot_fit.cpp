@@ -20,7 +20,9 @@ using Window = Eigen::Array<float, kSide + 1, kSide>;  // (column, row)
 class Fit {
  public:
   Fit(const Level& level, double row, double col, double sigma, float sign)
-      : row_(std::lround(row)), col_(std::lround(col)) {
+      : row_(std::lround(row)),
+        col_(std::lround(col)),
+        free_(level.pixels.rows() > 1, level.pixels.cols() > 1) {
     values_.setZero();
     weights_.setZero();
     const Rect window = Rect::around(row_, col_, kRadius);
@@ -31,7 +33,8 @@ class Fit {
     count_ = weights_.sum();
     mean_ = (values_ * weights_).sum() / std::max(count_, 1.0f);
     values_ = (values_ - mean_) * weights_;
-    start_ << 0, row - row_, col - col_, std::log(std::clamp(sigma, kNarrowest, kWidest)), 0, 0, 0;
+    start_ << 0, free_[0] * (row - row_), free_[1] * (col - col_),
+        std::log(std::clamp(sigma, kNarrowest, kWidest)), 0, 0, 0;
     now_ = start_;
   }
 
@@ -42,7 +45,8 @@ class Fit {
     const Line down = (offsets - now_[kRow]) / sigma, across = (offsets - now_[kCol]) / sigma;
     const Line fall_down = (-0.5f * down.square()).max(-20.0f).exp(),
                fall_across = (-0.5f * across.square()).max(-20.0f).exp();
-    flux_factor_ = fall_down.head<kSide>().sum() * fall_across.head<kSide>().sum();
+    flux_factor_ =
+        (free_[0] ? fall_down.head<kSide>().sum() : 1) * (free_[1] ? fall_across.head<kSide>().sum() : 1);
 
     // The model's derivatives; the last column is what the model leaves unexplained.
     Eigen::Matrix<float, Window::SizeAtCompileTime, kParameters + 1> terms;
@@ -76,9 +80,9 @@ class Fit {
     const auto solver = normal.ldlt();
     Parameters change = solver.solve(gram.row(kParameters).head<kParameters>().transpose() -
                                      prior.cwiseProduct(now_ - start_));
-    position_variance_ =
-        variance * (solver.solve(Parameters::Unit(kRow))[kRow] + solver.solve(Parameters::Unit(kCol))[kCol]) /
-        2;
+    const Eigen::Vector2d spreads(solver.solve(Parameters::Unit(kRow))[kRow],
+                                  solver.solve(Parameters::Unit(kCol))[kCol]);
+    position_variance_ = variance * spreads.dot(free_) / std::max(free_.sum(), 1.0);
 
     const Parameters before = now_;
     now_ += change / std::max(2 * change.segment<3>(kRow).cwiseAbs().maxCoeff(), 1.0);
@@ -103,25 +107,39 @@ class Fit {
   static constexpr double kFarthest = 1.5;
 
   Index row_, col_;
+  Eigen::Vector2d free_;  // 0 along an axis of one pixel
   Window values_, weights_;
   float count_, mean_;
   Parameters start_, now_;
   double flux_factor_ = 0, position_variance_ = 0;
 };
 
-Spot fit_on(const Level& level, const Spot& guess, float sign, double variance_floor) {
+Spot fit_on(const Pyramid& pyramid, int depth, const Spot& guess, float sign) {
+  const Level& level = pyramid[depth];
+  const double variance_floor = pyramid.survey().variance_floor();
   // Averaging blocks of p pixels adds (p^2 - 1) / 12 to the spot's variance, and keeps its flux.
   const double pitch = level.pitch(), blur = (pitch * pitch - 1) / 12;
-  Fit fit(level, level.from_frame(guess.row), level.from_frame(guess.col),
+  const auto place = [&](double position, Index length) {
+    return length > 1 ? level.from_frame(position) : 0;
+  };
+  Fit fit(level, place(guess.row, level.pixels.rows()), place(guess.col, level.pixels.cols()),
           std::sqrt(guess.sigma * guess.sigma + blur) / pitch, sign);
   fit.step(variance_floor);  // with no amplitude yet, this fits the linear parameters alone
   for (int i = 0; i < 12 && fit.step(variance_floor) > 0.01; ++i) {
   }
   const Spot spot = fit.spot();
   const double seen = spot.sigma * pitch, variance = seen * seen - blur;
-  return {level.to_frame(spot.row),   level.to_frame(spot.col),
-          std::sqrt(variance),        spot.amplitude * seen * seen / variance,
-          spot.flux * pitch * pitch,  spot.background,
+  const Rect frame = pyramid[0].area();
+  const int axes = (frame.rows > 1) + (frame.cols > 1);
+  const auto back = [&](double position, Index length) {
+    return std::clamp(level.to_frame(position), -0.5, length - 0.5) * (length > 1);
+  };
+  return {back(spot.row, frame.rows),
+          back(spot.col, frame.cols),
+          std::sqrt(variance),
+          spot.amplitude * std::pow(seen / std::sqrt(variance), axes),
+          spot.flux * std::pow(pitch, axes),
+          spot.background,
           spot.position_error * pitch};
 }
 
@@ -133,7 +151,7 @@ Spot fit_near(const Pyramid& pyramid, double row, double col, double sigma, floa
   Spot spot{row, col, sigma, 0, 0, 0, 0};
   int depth = depth_for(pyramid, sigma), direction = 0;
   for (;;) {
-    spot = fit_on(pyramid[depth], spot, sign, pyramid.survey().variance_floor());
+    spot = fit_on(pyramid, depth, spot, sign);
     const int wanted = std::clamp(depth_for(pyramid, spot.sigma) - depth, -1, 1);
     // Going coarser can swallow the clutter around a target, so it happens once at most.
     if (wanted == 0 || direction > 0 || wanted == -direction || spot.amplitude <= 0) return spot;

@@ -1,7 +1,6 @@
 #include "detect/target_shape.hpp"
 
 #include <cmath>
-#include <numbers>
 
 #include "image/patch.hpp"
 
@@ -17,7 +16,7 @@ double cubic(double distance) {
 }  // namespace
 
 TargetShape TargetShape::gaussian(double sigma) {
-  TargetShape shape{.shifted = {}, .sigma = static_cast<float>(sigma)};
+  TargetShape shape{.shifted = {}, .sigma = static_cast<float>(sigma), .flux = {}};
   for (int shift = 0; shift < kShifts; ++shift) {
     shape.shifted.push_back(
         gaussian_window(std::max(std::lround(3 * sigma), 2L), sigma, down(shift), across(shift)));
@@ -28,15 +27,18 @@ TargetShape TargetShape::gaussian(double sigma) {
 TargetShape TargetShape::from_pattern(const Image& pattern) {
   const Rect area{0, 0, pattern.rows(), pattern.cols()};
   const Index radius = std::max(area.rows, area.cols) / 2 + 1;
-  double sum = 0, energy = 0, peak = 0;
-  for (const double value : pattern) {
-    sum += std::abs(value);
-    energy += value * value;
+  double flux = 0, mass = 0, inertia = 0, peak = 0;
+  area.for_each([&](Index r, Index c) {
+    const double value = pattern(r, c);
+    flux += value;
+    mass += std::abs(value);
+    inertia +=
+        std::abs(value) * (std::pow(r - (area.rows - 1) / 2.0, 2) + std::pow(c - (area.cols - 1) / 2.0, 2));
     peak = std::max(peak, std::abs(value));
-  }
-  // A Gaussian has sum^2 / energy = 4 pi sigma^2.
+  });
   TargetShape shape{.shifted = {},
-                    .sigma = static_cast<float>(sum / std::sqrt(4 * std::numbers::pi * energy))};
+                    .sigma = static_cast<float>(std::max(std::sqrt(inertia / mass / 2), 0.35)),
+                    .flux = flux / peak};
   for (int shift = 0; shift < kShifts; ++shift) {
     Image& window = shape.shifted.emplace_back(Shape{2 * radius + 1, 2 * radius + 1}, 0);
     Rect::around(0, 0, radius).for_each([&](Index r, Index c) {

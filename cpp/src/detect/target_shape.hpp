@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "dimtarget/array.hpp"
@@ -24,7 +25,8 @@ struct TargetShape {
   Index radius() const { return shifted.front().rows() / 2; }
 
   std::vector<Image> shifted;
-  float sigma = 0;  ///< of a Gaussian of like extent
+  float sigma = 0;            ///< of a Gaussian of like extent
+  std::optional<float> flux;  ///< at a peak of 1, if the shape is not a Gaussian's
 };
 
 }  // namespace dimtarget

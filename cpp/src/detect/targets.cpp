@@ -14,8 +14,13 @@ Rect near(double row, double col, double radius) {
   return Rect::around(std::lround(row), std::lround(col), std::lround(radius));
 }
 
-/// A position that is known from several frames is better than one fitted to a single faint image.
+/// A template has been measured by its own match. A position that is known from several frames is better than
+/// one fitted to a single faint image.
 std::vector<Spot> measure(const Pyramid& image, const Candidate& candidate) {
+  if (candidate.amplitude > 0) {
+    return {{candidate.row, candidate.col, candidate.sigma, candidate.amplitude, candidate.flux, 0,
+             candidate.position_error}};
+  }
   std::vector<Spot> spots = fit_spots(image, candidate);
   if (candidate.position_error > 0) {
     const double amplitude = std::max(spots[0].amplitude, 1e-3), sigma = candidate.sigma;

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "detect/layers.hpp"
 #include "detect/merge.hpp"
@@ -13,26 +12,47 @@
 
 namespace dimtarget {
 
+namespace {
+
+/// The least-squares height of a Gaussian above a level background.
+class SpotHeight {
+ public:
+  /// Takes a value that lies `distance` deviations from the centre.
+  void add(double distance, double value) {
+    if (std::isnan(value)) return;
+    const double spot = std::exp(-distance * distance / 2);
+    count_ += 1, spot_ += spot, squares_ += spot * spot, value_ += value, product_ += spot * value;
+  }
+
+  double height() const { return covariance() / (squares_ - spot_ * spot_ / count_ + 1e-9); }
+  double explained() const { return height() * covariance(); }
+
+ private:
+  double covariance() const { return product_ - spot_ * value_ / count_; }
+
+  double count_ = 1e-9, spot_ = 0, squares_ = 0, value_ = 0, product_ = 0;
+};
+
+}  // namespace
+
 Slices::Slices(const Frame& volume, const std::vector<double>& sizes, Threads threads)
-    : rows_(volume.pixels.rows),
+    : count_(volume.planes.length),
+      rows_(volume.pixels.rows),
       cols_(volume.pixels.cols),
       sigma_(sizes.empty() ? 0.8 : std::max(sizes[0] / kWidthPerSigma, 0.35)),
       reach_(std::lround(3 + 5 * sigma_)) {
   const LayerReader reader(volume);
-  Image voxels({reader.layers(), rows_ * cols_});
-  reader.read({0, 0, rows_, cols_}, rows_of(voxels));
+  voxels_ = Image({count_, rows_ * cols_});
+  reader.read({0, 0, rows_, cols_}, rows_of(voxels_));
+  unit_ = reader.unit();
   Image profile({2 * reach_ + 1});
   for (Index i = 0; i < profile.size(); ++i) profile[i] = std::exp(-std::pow((i - reach_) / sigma_, 2) / 2);
   const Image one({1}, 1);
-  values_ = local_mean(voxels, profile, one, threads);
-  const double sum = std::accumulate(profile.begin(), profile.end(), 0.0);
-  double response = std::inner_product(profile.begin(), profile.end(), profile.begin(), 0.0) / sum;
-  if (count() > reach_) {  // fewer planes hold no background
-    std::ranges::transform(values_, local_mean(voxels, Image(profile.shape(), 1), one, threads),
-                           values_.begin(), std::minus{});
-    response -= sum / profile.size();
+  filtered_ = local_mean(voxels_, profile, one, threads);
+  if (count_ > reach_) {  // fewer planes hold no background
+    std::ranges::transform(filtered_, local_mean(voxels_, Image(profile.shape(), 1), one, threads),
+                           filtered_.begin(), std::minus{});
   }
-  unit_ = reader.unit() / response;
 }
 
 Options Slices::options_within(Options options) {
@@ -58,39 +78,52 @@ Options Slices::options_within(Options options) {
 // A smooth process has u / (2 sqrt(pi) sigma) peaks above u for each value above it, and u is about 5.
 double Slices::peak_share() const { return 1 / std::hypot(1, sigma_ / 1.4); }
 
-double Slices::profile(const Detection& row, Index plane) const {
+/// The height of the row's spot in one plane of `voxels`.
+double Slices::height(const Image& voxels, const Detection& row, Index plane) const {
   const double sigma = std::max(row.size / kWidthPerSigma, 0.5);
-  double total = 0;
-  (Rect::around(std::lround(row.row), std::lround(row.col), std::lround(2 * sigma)) &
+  SpotHeight fit;
+  (Rect::around(std::lround(row.row), std::lround(row.col), std::lround(1 + 2.5 * sigma)) &
    Rect{0, 0, rows_, cols_})
       .for_each([&](Index r, Index c) {
-        const float value = values_(mirror(plane, count()), r * cols_ + c);
-        if (!std::isnan(value))
-          total += value * std::exp(-std::pow(std::hypot(r - row.row, c - row.col) / sigma, 2) / 2);
+        fit.add(std::hypot(r - row.row, c - row.col) / sigma, voxels(mirror(plane, count_), r * cols_ + c));
       });
-  return row.amplitude > 0 ? total : -total;
+  return std::copysign(1, row.amplitude) * fit.height();
+}
+
+void Slices::measure(Detection& row) const {
+  const Index found = row.plane;
+  const auto at = [&](Index plane) { return height(filtered_, row, plane); };
+  // The scores of a bright target level off, so its best row need not be on its brightest plane.
+  Index top = found;
+  for (const Index step : {-1, 1}) {
+    while (top + step >= 0 && top + step < count_ && std::abs(top + step - found) <= reach_ &&
+           at(top + step) > at(top))
+      top += step;
+  }
+  const double curvature = 2 * at(top) - at(top - 1) - at(top + 1);
+  row.plane =
+      top + (curvature > 0 ? std::clamp((at(top + 1) - at(top - 1)) / (2 * curvature), -0.5, 0.5) : 0);
+
+  std::vector<std::pair<double, double>> profile;
+  for (Index plane = std::max<Index>(top - reach_, 0); plane < std::min(top + reach_ + 1, count_); ++plane) {
+    profile.emplace_back(plane - row.plane, height(voxels_, row, plane));
+  }
+  double width = sigma_, best = 0, gain = 1;
+  for (int i = 0; i < 36; ++i) {
+    const double sigma = 0.35 * std::pow(reach_ / 0.7, i / 35.0);
+    SpotHeight fit;
+    for (const auto& [offset, value] : profile) fit.add(offset / sigma, value);
+    if (fit.height() <= 0 || fit.explained() <= best || !(at(found) > 0)) continue;
+    best = fit.explained(), width = sigma, gain = fit.height() / at(found);
+  }
+  row.amplitude *= unit_ * gain;
+  row.flux *= unit_ * gain * std::sqrt(2 * std::numbers::pi) * width;
+  if (std::min(row.plane, count_ - 1 - row.plane) < 2 * width - 0.5) row.flags |= kEdge;
 }
 
 void Slices::resolve(std::vector<Detection>& rows) const {
   merge_across_planes(rows, std::max(1.5 * sigma_, 2.0), reach_);
-  for (Detection& row : rows) {
-    Index plane = row.plane;
-    const double found = profile(row, plane);
-    // The scores of a bright target level off, so its best row need not be on its brightest plane.
-    for (const Index step : {-1, 1}) {
-      while (plane + step >= 0 && plane + step < count() && std::abs(plane + step - row.plane) <= reach_ &&
-             profile(row, plane + step) > profile(row, plane))
-        plane += step;
-    }
-    const double before = profile(row, plane - 1), at = profile(row, plane), after = profile(row, plane + 1);
-    const double curvature = 2 * at - before - after;
-    const double shift = curvature > 0 ? std::clamp((after - before) / (2 * curvature), -0.5, 0.5) : 0;
-    const double gain = unit_ * (found > 0 ? std::min((at + curvature * shift * shift / 2) / found, 4.0) : 1);
-    row.plane = plane + shift;
-    row.amplitude *= gain;
-    row.flux *= gain * std::sqrt(2 * std::numbers::pi) * sigma_;
-    if (plane < 2 * sigma_ || count() - 1 - plane < 2 * sigma_) row.flags |= kEdge;
-  }
+  for (Detection& row : rows) measure(row);
 }
 
 }  // namespace dimtarget

@@ -14,22 +14,24 @@ class Slices {
   /// The options to search each slice with.
   static Options options_within(Options options);
 
-  Index count() const { return values_.rows(); }
-  ImageView operator[](Index plane) const { return {values_.row(plane), rows_, cols_}; }
+  Index count() const { return count_; }
+  ImageView operator[](Index plane) const { return {filtered_.row(plane), rows_, cols_}; }
 
   /// The share of a slice's false peaks that are peaks across the planes too.
   double peak_share() const;
 
-  /// Takes rows of all slices, with `plane` set. Keeps the best of each target, and places it between planes.
+  /// Takes rows of all slices, with `plane` set. Keeps the best of each target, and measures it across
+  /// planes.
   void resolve(std::vector<Detection>& rows) const;
 
  private:
-  double profile(const Detection& row, Index plane) const;
+  double height(const Image& voxels, const Detection& row, Index plane) const;
+  void measure(Detection& row) const;
 
-  Index rows_, cols_;
+  Index count_, rows_, cols_;
   double sigma_, unit_;
   Index reach_;
-  Image values_;  // a row for each plane
+  Image voxels_, filtered_;  // a row for each plane
 };
 
 }  // namespace dimtarget

@@ -113,9 +113,12 @@ Index Level::count_valid(const Rect& window) const {
 }
 
 void Level::read_validity(const Rect& window, Patch& validity) const {
-  const auto flags = missing.at(window.row, window.col);
-  image_kernels().convert({flags.data, window.rows, window.cols, flags.stride}, 1, -1,
-                          validity.cover(window));
+  const Rect inside = window & area();
+  validity.cover(window);
+  validity.zero_outside(inside);
+  const auto flags = missing.at(inside.row, inside.col);
+  image_kernels().convert({flags.data, inside.rows, inside.cols, flags.stride}, 1, -1,
+                          validity.at(inside.row, inside.col));
 }
 
 Level& Pyramid::read(const ImageView& pixels, const std::optional<ImageView>& mask, Threads threads) {

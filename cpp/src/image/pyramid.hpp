@@ -29,7 +29,10 @@ struct Level {
 
   Index count_valid(const Rect& window) const;
 
-  /// Covers `window`, which may reach into the margin, with 1 for valid pixels and 0 for missing ones.
+  /// The most pixels that a square can cover, which is less than its area in a thin frame.
+  Index largest_overlap(Index side) const { return (Rect{0, 0, side, side} & area()).area(); }
+
+  /// Covers `window` with 1 for valid pixels and 0 for missing ones.
   void read_validity(const Rect& window, Patch& validity) const;
 
   /// Calls visit(part) on rectangles that cover every pixel of `window` within `reach` of a missing one.

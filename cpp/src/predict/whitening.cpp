@@ -21,7 +21,14 @@ using Weights = Eigen::Matrix<double, kTaps, 1>;
 constexpr Index down(int tap) { return tap / 5 - 2; }
 constexpr Index across(int tap) { return tap % 5 - 2; }
 
-/// Patches less their means, one to a row; the last column holds the means.
+/// Takes each row's mean from it, and puts the mean in the last column.
+Eigen::MatrixXf centred(Eigen::MatrixXf patches) {
+  patches.col(kTaps) = patches.leftCols<kTaps>().rowwise().mean();
+  patches.leftCols<kTaps>().colwise() -= patches.col(kTaps);
+  return patches;
+}
+
+/// Centred patches, one to a row.
 Eigen::MatrixXf sample_patches(const Level& level, const Rect& centres, unsigned absent) {
   std::array<Index, kTaps> offsets{};
   for (int tap = 0; tap < kTaps; ++tap) {
@@ -39,10 +46,8 @@ Eigen::MatrixXf sample_patches(const Level& level, const Rect& centres, unsigned
     for (int tap = 0; tap < kTaps; ++tap) patches(count, tap) = pixel[offsets[tap]];
     ++count;
   }
-  if (count < patches.rows()) patches = patches.topRows(count).eval();
-  patches.col(kTaps) = patches.leftCols<kTaps>().rowwise().mean();
-  patches.leftCols<kTaps>().colwise() -= patches.col(kTaps);
-  return patches;
+  if (count < patches.rows()) return centred(patches.topRows(count));
+  return centred(std::move(patches));
 }
 
 /// 1 / (a patch's variance + the typical one), so that edges and bright targets do not rule the fit.

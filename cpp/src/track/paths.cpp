@@ -111,6 +111,7 @@ void PathFinder::follow(const HeightMap& map, const Motion& motion, double elaps
   for (Path& path : paths_) {
     path.state.predict(motion, elapsed, sums ? 0.01 : 0.02, sums ? 0.02 : 0.05);
     const auto [gained, height] = weigh(map, path.state, std::clamp(0.8 * path.height, kFaintest, 6.0));
+    path.seen = gained > -5.5;
     path.evidence = std::min(path.evidence, kMostCarried) + std::min(gained, kMostPerFrame);
     const double frames = std::min(++path.age + 1, 16);
     path.height += (height - path.height) / frames;
@@ -204,7 +205,7 @@ Candidates PathFinder::advance(HeightMap& map, const Motion& frame_motion, doubl
   Candidates found;
   for (const Path& path : paths_) {
     const float score = this->score(path, map) + 2 * std::log10(map.pitch);
-    if (score < least_score) continue;
+    if (score < least_score || !path.seen) continue;
     const Point position = (path.state.position + Point(0.5, 0.5)) * map.pitch - Point(0.5, 0.5);
     found.push_back(
         {.row = position.real(),

@@ -36,6 +36,7 @@ class PathFinder {
     Point on_sensor;   // where it last moved there
     Point origin;      // where it settled, carried along with the scene
     int age = 0;
+    bool seen = true;               // the last map did not rule it out
     std::array<float, 4> beside{};  // running means of the heights around it
   };
   struct Peak {

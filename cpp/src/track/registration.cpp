@@ -163,6 +163,21 @@ double quantile_of(const std::vector<Block>& blocks, double share, const Value& 
   return quantile(values, share);
 }
 
+/// A finer correction of the gain, from the blocks' means: the median slope between a dim and a bright block.
+double gain_trim(std::vector<Block> blocks) {
+  std::ranges::sort(blocks, {}, [](const Block& block) { return block.moments.p; });
+  std::vector<double> slopes;
+  for (std::size_t i = 0, half = blocks.size() / 2; i < half; ++i) {
+    const BlockMoments &dim = blocks[i].moments, &bright = blocks[i + half].moments;
+    if (bright.p - dim.p > 1) slopes.push_back((bright.x - dim.x) / (bright.p - dim.p));
+  }
+  if (slopes.size() < 8) return 1;
+  const double middle = quantile(slopes, 0.5), spread = quantile(slopes, 0.75) - quantile(slopes, 0.25);
+  const bool clear =
+      std::abs(middle - 1) > 4 * spread / std::sqrt(slopes.size()) && std::abs(middle - 1) < 0.2;
+  return clear ? middle : 1;
+}
+
 /// A few blocks that clearly fit better are enough, and so are many that fit a little better.
 bool shows_motion(const Comparison& comparison, const std::vector<Block>& blocks, const Motion& back,
                   double noise, double floor) {
@@ -207,9 +222,12 @@ Alignment align(const Pyramid& before, const Plane<float>& scene, const Pyramid&
                       .gain = static_cast<float>(gain),
                       .level = static_cast<float>((old.offset - survey.offset) / survey.unit)};
   if (blocks.empty()) return alignment;
+  const double trim = gain_trim(blocks);
+  alignment.gain *= trim;
   alignment.level =
-      quantile_of(blocks, 0.5, [](const Block& block) { return block.moments.x - block.moments.p; });
-  alignment.noise = quantile_of(blocks, 0.25, std::mem_fn(&Block::unexplained)) + floor;
+      quantile_of(blocks, 0.5, [&](const Block& block) { return block.moments.x - trim * block.moments.p; });
+  // The blocks are the roughest there are, and noise is never much above one unit.
+  alignment.noise = std::min(quantile_of(blocks, 0.25, std::mem_fn(&Block::unexplained)), 1.5) + floor;
   // Unrelated blocks leave more than the frame's own variance. So does pure noise, but that is about 1 unit.
   const double lost = quantile_of(
       blocks, 0.5, [](const Block& block) { return block.unexplained() / (block.moments.xx + 3); });

@@ -39,6 +39,7 @@ void remove_stripes(Level& change, float limit, Threads threads) {
 void SceneModel::start(const Level& frame) {
   const Rect area = frame.area();
   mean_ = frame.pixels;
+  resampled_ = false;
   next_mean_.reshape(area.rows, area.cols, Level::kMargin);
   age_.reshape(area.rows, area.cols);
   next_age_.reshape(area.rows, area.cols);
@@ -59,6 +60,7 @@ void SceneModel::update(const Level& frame, const Alignment& alignment, Level& c
   for_each_tile({area.rows, area.cols, std::min<Index>(16 * side, 32), 16 * side}, threads,
                 [&](const Rect& tile) { update_tile(frame, tile, back, alignment.gain, rule, change); });
   if (travel > 0.1) remove_stripes(change, 4 * std::sqrt(alignment.noise), threads);
+  resampled_ |= travel > 0.1;
   std::swap(mean_, next_mean_);
   std::swap(age_, next_age_);
   mean_.mirror_margin();
@@ -103,17 +105,29 @@ void SceneModel::update_tile(const Level& frame, const Rect& tile, const Motion&
   });
 }
 
-bool SceneModel::vouches_for(const Level& frame, Point position, double sigma) const {
+bool SceneModel::vouches_for(const Level& frame, Point position, double sigma) {
   const Rect centre = Rect::around(std::lround(position.real()), std::lround(position.imag()), 0);
   if ((centre & trusted_).area() == 0) return false;
-  const Rect window = centre.grown(std::lround(2 + 2 * sigma)) & frame.area();
+  // Resampling leaves ripples of a few percent around a bright detail.
+  float change = 0, low = HUGE_VALF, high = -HUGE_VALF;
+  (centre.grown(1) & frame.area()).for_each([&](Index r, Index c) {
+    change = std::max(change, std::abs(frame.pixels[r][c] - mean_[r][c]));
+  });
+  (centre.grown(5) & frame.area()).for_each([&](Index r, Index c) {
+    low = std::min(low, mean_[r][c]), high = std::max(high, mean_[r][c]);
+  });
+  if (resampled_ && change < 0.04f * (high - low)) return false;
+
+  const Rect window = centre.grown(std::lround(1 + 2 * sigma)) & frame.area();
   const auto variance = [&](const Plane<float>& image) {
     double sum = 0, squares = 0;
     window.for_each(
         [&](Index r, Index c) { sum += image[r][c], squares += double{image[r][c]} * image[r][c]; });
     return squares - sum * sum / window.area();
   };
-  return variance(mean_) < 1.5 * variance(frame.pixels);
+  const double ratio = variance(mean_) / variance(frame.pixels);
+  if (ratio > 3) forget(window);
+  return ratio < 1.5;
 }
 
 void SceneModel::unlearn(const Level& frame, const Rect& area) {

@@ -17,8 +17,8 @@ class SceneModel {
   void update(const Level& frame, const Alignment& alignment, Level& change, Threads threads);
 
   /// Whether a peak of the change can be a target: it is well inside the known scene, and it is not the ghost
-  /// of something that has left, which the scene would show and the frame would not.
-  bool vouches_for(const Level& frame, Point position, double sigma) const;
+  /// of something that has left, which the scene would show and the frame would not. Forgets a clear ghost.
+  bool vouches_for(const Level& frame, Point position, double sigma);
 
   /// Takes back what the last update learned in `area`, where a mover is.
   void unlearn(const Level& frame, const Rect& area);
@@ -34,6 +34,7 @@ class SceneModel {
 
   Plane<float> mean_, age_, next_mean_, next_age_;
   Rect trusted_;
+  bool resampled_ = false;
 };
 
 }  // namespace dimtarget
