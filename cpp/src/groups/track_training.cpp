@@ -87,7 +87,7 @@ void label_and_deal(Examples& examples, const std::vector<std::string>& classes)
 /// Trains on all folds but one. The classes weigh the same, so the scores are log-likelihoods.
 trees::Classifier grow(const Examples& examples, Index classes, std::optional<Index> held_out,
                        Threads threads) {
-  std::vector<float> features, weights;
+  std::vector<float> features;
   std::vector<int> labels;
   std::vector<double> totals(classes);
   for (const Example& example : examples) {
@@ -95,16 +95,17 @@ trees::Classifier grow(const Examples& examples, Index classes, std::optional<In
     const Index pieces = example.pieces.rows();
     features.insert(features.end(), example.pieces.begin(), example.pieces.end());
     labels.insert(labels.end(), pieces, example.label);
-    weights.insert(weights.end(), pieces, 1);
     totals[example.label] += pieces;
   }
   const Index count = std::ssize(labels);
-  for (Index i = 0; i < count; ++i) weights[i] *= count / (classes * totals[labels[i]]);
+  std::vector<float> weights(count);
+  for (Index i = 0; i < count; ++i) weights[i] = count / (classes * totals[labels[i]]);
+  // Small trees that take turns at the features, since labelled tracks are few.
   const trees::GrowOptions shape{
       .leaves = 4, .min_samples = std::clamp<Index>(count / 20, 1, 10), .rate = 0.1, .variables = 5};
   return trees::Classifier::train(
       {array_of(features, {count, examples.front().pieces.cols()}), labels, weights},
-      {.rounds = 150, .grow = shape, .subsample = count < 100 ? 1 : 0.5, .threads = threads});
+      {.rounds = 60, .grow = shape, .subsample = count < 100 ? 1 : 0.5, .threads = threads});
 }
 
 HeldOut cross_validate(const Examples& examples, Index classes, Threads threads) {
