@@ -1,19 +1,27 @@
-"""Recognition of groups: error rates, and agreement with and speed beside QuaPy. It reads no data."""
+"""Recognition of groups: error rates, QuaPy beside it, and tracks' classes. Only `thermal` reads data."""
 
+import math
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from quapy.method.aggregative import ACC, CC, EMQ, PACC, PCC
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import balanced_accuracy_score, log_loss
 
+import dimtarget as dt
 from common import Data, print_table, run
-from dimtarget import groups
+from dimtarget import fields, groups, io
 
 Array = NDArray[Any]
+Clip = tuple[Array, Any]
+
+FLIERS = ["bird", "drone"]
 
 
 def errors(_: Data) -> None:
@@ -97,6 +105,147 @@ def large(_: Data) -> None:
     print_table("One thread: groups x objects x classes", ["ms"], rows, 1)
 
 
+def flocks(data: Data) -> None:
+    """From pixels to classes. Each kind of scene has 40 clips to train on and 150 others to test on."""
+    scenes: dict[str, dict[str, Any]] = {
+        "clustered": {"clustered": True},
+        "clustered, shaking camera": {"clustered": True, "jitter": 0.5},
+        "independent": {"clustered": False},
+    }
+    rows = {}
+    for name, scene in scenes.items():
+        clips = [_film_flocks(1000 + seed, **scene) for seed in range(40 + (data.limit or 150))]
+        classifier = groups.TrackClassifier.train(clips[:40], names=FLIERS)
+        wrong = np.zeros(2)
+        targets = tracks = 0
+        for found, truth in clips[40:]:
+            true = groups.label_tracks(found, truth, names=FLIERS)
+            real = np.isin(true, FLIERS)
+            for i, concentration in enumerate([math.inf, None]):
+                given = groups.classify_tracks(found, classifier, concentration=concentration).tracks["class"]
+                wrong[i] += np.sum(given[real] != true[real])
+            targets, tracks = targets + len(np.unique(truth["track"])), tracks + real.sum()
+        rows[name] = [targets, tracks, *100 * wrong / tracks, 100 * (1 - wrong[1] / wrong[0])]
+    columns = ["targets", "their tracks", "errors alone, %", "in groups, %", "fewer, %"]
+    print_table("Simulated flocks of birds and drones", columns, rows, 1)
+
+
+def thermal(data: Data) -> None:
+    """Each clip is judged by models trained on all the others. Tracks outside the boxes are left out."""
+    videos = sorted((data.folder / "thermal-clips").glob("*.mp4"))
+    clips = [(_rows_of(video), io.read_truth(video.with_suffix(".csv"))) for video in videos]
+    pieces, piece_track, true, clip_of = _labelled_pieces(clips)
+    classes, true = np.unique(true, return_inverse=True)
+    answers: dict[str, list[Array]] = {}
+    for held, (found, truth) in enumerate(clips):
+        ours = groups.TrackClassifier.train(clips[:held] + clips[held + 1 :], false_tracks=False)
+        real = np.isin(groups.label_tracks(found, truth), classes)
+        tracks, seen = np.flatnonzero(clip_of == held), clip_of[piece_track] != held
+        shares = np.bincount(true[clip_of != held]) / np.sum(clip_of != held)
+        posteriors = {"majority class": np.tile(shares, (len(tracks), 1))}
+        for peer in (RandomForestClassifier(random_state=0), HistGradientBoostingClassifier(random_state=0)):
+            peer.fit(pieces[seen], true[piece_track[seen]])
+            means = [peer.predict_proba(pieces[piece_track == track]).mean(axis=0) for track in tracks]
+            posteriors[type(peer).__name__] = np.array(means)
+        for name, concentration in {"dimtarget, alone": math.inf, "dimtarget, in groups": None}.items():
+            posteriors[name] = groups.classify_tracks(found, ours, concentration=concentration).posterior[
+                real
+            ]
+        for name, posterior in posteriors.items():
+            answers.setdefault(name, []).append(posterior)
+    rows = {name: _grades(np.concatenate(parts), true) for name, parts in answers.items()}
+    counts = ", ".join(f"{count} {name}" for count, name in zip(np.bincount(true), classes, strict=True))
+    columns = ["accuracy", "mean over classes", "mean confidence", "calibration error", "log-loss"]
+    print_table(f"Tracks of {len(clips)} thermal clips: {counts}", columns, rows, 3)
+
+
+def crowds(_: Data) -> None:
+    """Rows of targets that fly side by side, 12 px apart."""
+    classifier = groups.TrackClassifier.train(map(partial(_film_flocks, clustered=True), range(10)))
+    model_row = _film_flocks(0, clustered=True)[0][0]
+    rows = {}
+    for tracks, frames in [(10, 100), (10, 100_000), (1000, 100), (10_000, 100), (100_000, 10)]:
+        rng = np.random.default_rng(0)
+        found = np.full(tracks * frames, model_row)
+        found["frame"], found["track"] = np.divmod(np.arange(len(found)), tracks)
+        places = 12 * np.array(np.divmod(found["track"], math.isqrt(tracks)))
+        found["row"], found["col"] = rng.normal(places + found["frame"], 0.3)
+        found["amplitude"] = rng.normal(50, 5, len(found))
+        job = partial(groups.classify_tracks, found, classifier, threads=1)
+        seconds = _best_times({"classify": job})["classify"]
+        rows[f"{tracks:,} x {frames:,}"] = [1e3 * seconds, 1e6 * seconds / len(found)]
+    print_table("classify_tracks on one thread: tracks x frames", ["ms", "microseconds a row"], rows, 1)
+
+
+def _flier(label: int, rng: np.random.Generator) -> fields.Target:
+    """Birds tend to be larger, and to flicker and sway more, but many could be drones."""
+    bird = FLIERS[label] == "bird"
+    return fields.Target(
+        label=label,
+        amplitude=rng.lognormal(np.log(50), 0.3),
+        size=rng.uniform(1.6, 2.6) + 0.2 * bird,
+        flicker=rng.uniform(0, 0.3 if bird else 0.15),
+        period=rng.uniform(4, 10),
+        sway=rng.uniform(0, 0.8 if bird else 0.4),
+    )
+
+
+def _film_flocks(seed: int, *, clustered: bool, jitter: float = 0) -> Clip:
+    """32 frames of four groups of 6 to 12. A clustered group draws its share from Beta(1/2, 1/2)."""
+    rng = np.random.default_rng(seed)
+    parties = []
+    for position in [(56, 56), (56, 168), (168, 56), (168, 168)]:
+        labels = rng.random(rng.integers(6, 13)) < (rng.beta(0.5, 0.5) if clustered else 0.5)
+        parties.append(
+            fields.Group(
+                [_flier(int(label), rng) for label in labels],
+                formation="flock" if rng.random() < 0.5 else "wedge",
+                position=position,
+                spacing=12,
+                speed=rng.uniform(0.3, 0.8),
+            )
+        )
+    clip = fields.Scene((224, 224), targets=0, groups=parties, horizon=1, jitter=jitter, seed=seed).clip(32)
+    return dt.detect(clip.images), clip.truth
+
+
+def _rows_of(video: Path) -> Array:
+    detector = dt.Detector()
+    return np.concatenate(
+        [detector.push(np.atleast_3d(frame.pixels).mean(axis=-1)) for frame in io.read_frames(video)]
+    )
+
+
+def _labelled_pieces(clips: list[Clip]) -> tuple[Array, Array, Array, Array]:
+    """Of the tracks in boxes: each piece's features and track, and each track's class and clip."""
+    pieces, tracks = [], []
+    for clip, (found, truth) in enumerate(clips):
+        features = groups.track_features(found)
+        for track, name in zip(
+            dt.track_table(found)["track"], groups.label_tracks(found, truth), strict=True
+        ):
+            if name not in ("", groups.FALSE_TRACK):
+                pieces.append(features.values[features.track == track])
+                tracks.append((name, clip))
+    names, clip_of = map(np.array, zip(*tracks, strict=True))
+    return np.concatenate(pieces), np.repeat(np.arange(len(pieces)), list(map(len, pieces))), names, clip_of
+
+
+def _grades(posterior: Array, true: Array) -> list[float]:
+    """The calibration error is the mean gap between confidence and accuracy, in five bins of confidence."""
+    answer, confidence = posterior.argmax(axis=1), posterior.max(axis=1)
+    right = answer == true
+    gaps = np.bincount(np.minimum(5 * confidence, 4).astype(int), confidence - right)
+    balanced = balanced_accuracy_score(true, answer)
+    return [
+        right.mean(),
+        balanced,
+        confidence.mean(),
+        np.abs(gaps).sum() / len(true),
+        log_loss(true, posterior),
+    ]
+
+
 class _Trial:
     """Posteriors of a logistic regression, for held-out objects and for groups with varied shares."""
 
@@ -160,4 +309,4 @@ def _best_times(jobs: Mapping[str, Callable[[], object]]) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    run(__doc__, [errors, agreement, speed, large])
+    run(__doc__, [errors, agreement, speed, large, flocks, thermal, crowds])
