@@ -41,4 +41,13 @@ std::vector<History> histories_of(std::span<const Detection> rows) {
   return histories;
 }
 
+std::vector<Rows> pieces_of(const History& history) {
+  const Index rows = std::ssize(history),
+              count = is_confirmed(history) ? (rows + kPieceRows - 1) / kPieceRows : 0;
+  std::vector<Rows> pieces(count);
+  for (Index i = 0; i < count; ++i)
+    pieces[i] = {history.begin() + i * rows / count, history.begin() + (i + 1) * rows / count};
+  return pieces;
+}
+
 }  // namespace dimtarget::groups

@@ -19,6 +19,9 @@ std::vector<History> histories_of(std::span<const Detection> rows);
 
 inline bool is_confirmed(const History& history) { return std::ssize(history) >= kConfirmedRows; }
 
+/// None if the track is unconfirmed.
+std::vector<Rows> pieces_of(const History& history);
+
 inline Position position_of(const Detection& row) { return {row.row, row.col}; }
 
 /// The least-squares line through positions in time.
@@ -44,8 +47,8 @@ class Course {
   Position position_, trend_;
 };
 
-/// (pieces, features) of one track; no pieces if it is unconfirmed.
-Array<float> piece_features(const History& history);
+/// (pieces, features) of each track.
+std::vector<Array<float>> piece_features(std::span<const History> histories);
 
 void check(const LinkOptions& options);
 Array<Index> group_histories(std::span<const History> histories, const LinkOptions& options);

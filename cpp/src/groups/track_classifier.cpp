@@ -28,10 +28,15 @@ std::vector<std::string> read_classes(model::Reader& reader) {
 Array<Index> read_confusion(model::Reader& reader, Index classes) {
   Array<Index> confusion({classes, classes});
   for (Index& count : confusion) count = reader.get<std::uint32_t>();
-  for (Index i = 0; i < classes; ++i) {
-    model::expect(std::ranges::max(row_of(confusion, i)) > 0, "a class has no tracks");
-  }
   return confusion;
+}
+
+std::vector<double> read_prior(model::Reader& reader, Index classes) {
+  std::vector<double> prior(classes);
+  for (double& share : prior) share = reader.get<double>();
+  model::expect(std::ranges::min(prior) > 0 && std::abs(sum(prior) - 1) < 1e-9,
+                "its prior is not a set of shares");
+  return prior;
 }
 
 }  // namespace
@@ -55,15 +60,10 @@ std::optional<double> TrackClassifier::concentration() const { return model_->co
 const LinkOptions& TrackClassifier::links() const { return model_->links; }
 
 Evidence TrackClassifier::evidence(std::span<const Detection> rows) const {
-  const std::vector<History> histories = histories_of(rows);
-  Array<double> logs({std::ssize(histories), std::ssize(classes())});
-  for (Index t = 0; t < std::ssize(histories); ++t) {
-    pool_pieces(model_->trees, piece_features(histories[t]), row_of(logs, t));
-  }
-  std::vector<double> prior(classes().size());
-  for (Index i = 0; i < confusion().size(); ++i) prior[i / confusion().cols()] += confusion()[i];
-  normalize(prior);
-  return {tempered(std::move(logs), model_->temperature), std::move(prior)};
+  const std::vector<Array<float>> tracks = piece_features(histories_of(rows));
+  Array<double> logs({std::ssize(tracks), std::ssize(classes())});
+  for (Index t = 0; t < std::ssize(tracks); ++t) pool_pieces(model_->trees, tracks[t], row_of(logs, t));
+  return {tempered(std::move(logs), model_->temperature), model_->prior};
 }
 
 std::string TrackClassifier::to_bytes() const {
@@ -71,6 +71,7 @@ std::string TrackClassifier::to_bytes() const {
   writer.put<std::uint32_t>(classes().size());
   for (const std::string& name : classes()) writer.put_list<char>(name);
   for (const Index count : confusion()) writer.put<std::uint32_t>(count);
+  for (const double share : model_->prior) writer.put<double>(share);
   for (const double value :
        {model_->temperature, concentration().value_or(0), links().distance, links().speed}) {
     writer.put<double>(value);
@@ -84,6 +85,7 @@ TrackClassifier TrackClassifier::from_bytes(std::string_view bytes) {
   Model model{read_classes(reader), {}};
   const Index classes = std::ssize(model.classes);
   model.confusion = read_confusion(reader, classes);
+  model.prior = read_prior(reader, classes);
   model.temperature = reader.get<double>();
   model::expect(model.temperature >= 0x1p-6, "its temperature is too low");
   const auto concentration = reader.get<double>();

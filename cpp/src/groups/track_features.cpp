@@ -2,8 +2,8 @@
 #include <functional>
 #include <numbers>
 
-#include "groups/histories.hpp"
 #include "groups/rows.hpp"
+#include "groups/shake.hpp"
 #include "image/order.hpp"
 
 namespace dimtarget::groups {
@@ -11,10 +11,10 @@ namespace {
 
 // A model file's trees refer to these by place. docs/classes.md defines them.
 constexpr std::array kNames{
-    "amplitude",      "flux",           "size",      "score",       "position_error", "amplitude_spread",
-    "amplitude_step", "flux_spread",    "flux_step", "size_spread", "size_step",      "flicker",
-    "flicker_share",  "flicker_period", "speed",     "climb",       "sway",           "swerve",
-    "seen",           "stationary"};
+    "amplitude",      "flux",           "size",         "score",       "position_error", "amplitude_spread",
+    "amplitude_step", "flux_spread",    "flux_step",    "size_spread", "size_step",      "flicker",
+    "flicker_share",  "flicker_period", "flux_flicker", "speed",       "climb",          "sway",
+    "swerve",         "seen",           "stationary"};
 
 constexpr double kLargestFeature = 1e30;  // fits a float
 
@@ -52,12 +52,12 @@ Level level_of(Rows rows, Column column) {
           ratio(std::sqrt(variance), std::abs(centre)), ratio(step, std::abs(centre))};
 }
 
-/// The strongest sinusoid in the amplitude: its swing as a share of the mean, and its period in frames.
+/// The strongest sinusoid in a column: its swing as a share of the mean, and its period in frames.
 struct Flicker {
   double depth, period;
 };
 
-Flicker flicker_of(Rows rows) {
+Flicker flicker_of(Rows rows, Column column) {
   constexpr Index kSteps = 2 * kPieceRows;  // twice the resolution of a piece, so that no peak is missed
   constexpr Index kSlowest = 4;             // slower swings are a change of range or background
   static const auto turns = [] {
@@ -65,11 +65,11 @@ Flicker flicker_of(Rows rows) {
     for (Index i = 0; i < kSteps; ++i) values[i] = std::polar(1.0, 2 * std::numbers::pi * i / kSteps);
     return values;
   }();
-  const double centre = mean(rows, &Detection::amplitude);
+  const double centre = mean(rows, column);
   std::pair<double, Index> best{0, kSlowest};
   for (Index k = kSlowest; k <= kSteps / 2; ++k) {
     std::complex<double> total;
-    for (const Detection* row : rows) total += (row->amplitude - centre) * turns[k * row->frame % kSteps];
+    for (const Detection* row : rows) total += (row->*column - centre) * turns[k * row->frame % kSteps];
     best = std::max(best, {std::norm(total), k});
   }
   return {ratio(2 * std::sqrt(best.first) / std::ssize(rows), std::abs(centre)),
@@ -81,25 +81,24 @@ struct Motion {
   double sway, swerve;
 };
 
-Motion motion_of(Rows rows) {
+Motion motion_of(Rows rows, const Shake& shake) {
+  std::vector<Position> path;
   Course course;
-  for (const Detection* row : rows) course.add(row->frame, position_of(*row));
-  const auto off_course = [&](const Detection& row) {
-    return std::norm(position_of(row) - course.at(row.frame));
-  };
+  for (const Detection* row : rows) course.add(row->frame, path.emplace_back(shake.steadied(*row)));
+  double off_course = 0;
+  for (Index i = 0; i < std::ssize(rows); ++i) off_course += std::norm(path[i] - course.at(rows[i]->frame));
   const auto velocity = [&](Index i) {
-    return (position_of(*rows[i]) - position_of(*rows[i - 1])) /
-           static_cast<double>(rows[i]->frame - rows[i - 1]->frame);
+    return (path[i] - path[i - 1]) / static_cast<double>(rows[i]->frame - rows[i - 1]->frame);
   };
-  return {course.velocity(), std::sqrt(mean(rows, off_course)),
+  return {course.velocity(), std::sqrt(off_course / std::ssize(rows)),
           std::sqrt(median(rows, 2, [&](Index i) { return std::norm(velocity(i) - velocity(i - 1)); }))};
 }
 
-std::array<double, kNames.size()> features_of(Rows rows) {
+std::array<double, kNames.size()> features_of(Rows rows, const Shake& shake) {
   const Level amplitude = level_of(rows, &Detection::amplitude), flux = level_of(rows, &Detection::flux),
               size = level_of(rows, &Detection::size);
-  const Flicker flicker = flicker_of(rows);
-  const Motion motion = motion_of(rows);
+  const Flicker flicker = flicker_of(rows, &Detection::amplitude);
+  const Motion motion = motion_of(rows, shake);
   return {amplitude.middle,
           flux.middle,
           size.middle,
@@ -114,6 +113,7 @@ std::array<double, kNames.size()> features_of(Rows rows) {
           flicker.depth,
           std::pow(ratio(flicker.depth, amplitude.spread), 2) / 2,
           flicker.period,
+          flicker_of(rows, &Detection::flux).depth,
           std::abs(motion.velocity),
           std::abs(motion.velocity.real()),
           motion.sway,
@@ -126,25 +126,29 @@ std::array<double, kNames.size()> features_of(Rows rows) {
 
 std::vector<std::string> track_feature_names() { return {kNames.begin(), kNames.end()}; }
 
-Array<float> piece_features(const History& history) {
-  const Index count = std::ssize(history);
-  const Index pieces = is_confirmed(history) ? (count + kPieceRows - 1) / kPieceRows : 0;
-  Array<float> features({pieces, std::ssize(kNames)});
-  for (Index i = 0; i < pieces; ++i) {
-    const Rows piece(history.begin() + i * count / pieces, history.begin() + (i + 1) * count / pieces);
-    std::ranges::transform(features_of(piece), features.row(i),
-                           [](double value) { return std::clamp(value, -kLargestFeature, kLargestFeature); });
+std::vector<Array<float>> piece_features(std::span<const History> histories) {
+  const Shake shake(histories);
+  std::vector<Array<float>> tracks;
+  for (const History& history : histories) {
+    const std::vector<Rows> pieces = pieces_of(history);
+    Array<float>& features = tracks.emplace_back(Shape{std::ssize(pieces), std::ssize(kNames)});
+    for (Index i = 0; i < std::ssize(pieces); ++i) {
+      std::ranges::transform(features_of(pieces[i], shake), features.row(i), [](double value) {
+        return std::clamp(value, -kLargestFeature, kLargestFeature);
+      });
+    }
   }
-  return features;
+  return tracks;
 }
 
 TrackFeatures track_features(std::span<const Detection> rows) {
+  const std::vector<History> histories = histories_of(rows);
+  const std::vector<Array<float>> features = piece_features(histories);
   std::vector<float> values;
   std::vector<Index> ids;
-  for (const History& history : histories_of(rows)) {
-    const Array<float> pieces = piece_features(history);
-    values.insert(values.end(), pieces.begin(), pieces.end());
-    ids.insert(ids.end(), pieces.rows(), history.front()->track);
+  for (Index t = 0; t < std::ssize(histories); ++t) {
+    values.insert(values.end(), features[t].begin(), features[t].end());
+    ids.insert(ids.end(), features[t].rows(), histories[t].front()->track);
   }
   return {array_of(values, {std::ssize(ids), std::ssize(kNames)}), array_of(ids)};
 }

@@ -12,6 +12,7 @@ inline constexpr Index kMaxNameBytes = 200;
 struct TrackClassifier::Model {
   std::vector<std::string> classes;
   Array<Index> confusion;
+  std::vector<double> prior{};
   double temperature = 1;
   std::optional<double> concentration{};
   LinkOptions links{};

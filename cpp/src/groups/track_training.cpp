@@ -18,7 +18,7 @@ constexpr double kLeastConcentration = 1;
 struct Example {
   Array<float> pieces;
   std::string name;
-  Index clip, group;
+  Index rows, clip, group;
   int label = 0;
   Index fold = 0;
 };
@@ -33,9 +33,10 @@ Examples examples_of(std::span<const LabelledClip> clips, const TrackTrainingOpt
     const std::vector<History> histories = histories_of(rows);
     const std::vector<std::string> names = label_tracks(rows, truth);
     const Array<Index> group = group_histories(histories, options.links);
+    const std::vector<Array<float>> features = piece_features(histories);
     for (Index t = 0; t < group.size(); ++t) {
       if (!names[t].empty())
-        examples.push_back({piece_features(histories[t]), names[t], clip, groups + group[t]});
+        examples.push_back({features[t], names[t], std::ssize(histories[t]), clip, groups + group[t]});
     }
     groups += group.size();
   }
@@ -108,16 +109,23 @@ trees::Classifier grow(const Examples& examples, Index classes, std::optional<In
       {.rounds = 60, .grow = shape, .subsample = count < 100 ? 1 : 0.5, .threads = threads});
 }
 
+/// The classes' shares of the rows. Shares of the tracks would favour a class whose tracks often break.
+std::vector<double> prior_of(const Examples& examples, Index classes) {
+  std::vector<double> prior(classes);
+  for (const Example& example : examples) prior[example.label] += example.rows;
+  normalize(prior);
+  return prior;
+}
+
 HeldOut cross_validate(const Examples& examples, Index classes, Threads threads) {
   const Index count = std::ssize(examples);
-  HeldOut held_out{{Array<double>({count, classes}), std::vector<double>(classes)}, Array<Index>({count})};
+  HeldOut held_out{{Array<double>({count, classes}), prior_of(examples, classes)}, Array<Index>({count})};
   for (Index fold = 0; fold <= std::ranges::max_element(examples, {}, &Example::fold)->fold; ++fold) {
     const trees::Classifier trees = grow(examples, classes, fold, threads);
     for (Index t = 0; t < count; ++t) {
       if (examples[t].fold != fold) continue;
       pool_pieces(trees, examples[t].pieces, row_of(held_out.evidence.log_likelihood, t));
       held_out.truth[t] = examples[t].label;
-      held_out.evidence.training_prior[examples[t].label] += 1.0 / count;
     }
   }
   return held_out;
@@ -161,6 +169,7 @@ TrackClassifier TrackClassifier::train(std::span<const LabelledClip> clips,
   return TrackClassifier(
       {.classes = classes,
        .confusion = confusion_of(held_out, temperature),
+       .prior = held_out.evidence.training_prior,
        .temperature = temperature,
        .concentration = concentration_of(examples, held_out.evidence.training_prior, options.threads),
        .links = options.links,

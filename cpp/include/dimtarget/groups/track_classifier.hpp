@@ -52,7 +52,7 @@ class TrackClassifier {
 
   const LinkOptions& links() const;
 
-  /// A row for each track, of zeros if it is unconfirmed. The training prior is the classes' share of tracks.
+  /// A row for each track, of zeros if it is unconfirmed. The training prior is the classes' share of rows.
   Evidence evidence(std::span<const Detection> rows) const;
 
   std::string to_bytes() const;
