@@ -105,8 +105,8 @@ def large(_: Data) -> None:
     print_table("One thread: groups x objects x classes", ["ms"], rows, 1)
 
 
-def flocks(data: Data) -> None:
-    """From pixels to classes. Each kind of scene has 40 clips to train on and 150 others to test on."""
+def flocks(_: Data) -> None:
+    """From pixels to classes. Of 200 clips, each fifth in turn trains a model and the rest test it."""
     scenes: dict[str, dict[str, Any]] = {
         "clustered": {"clustered": True},
         "clustered, shaking camera": {"clustered": True, "jitter": 0.5},
@@ -114,20 +114,23 @@ def flocks(data: Data) -> None:
     }
     rows = {}
     for name, scene in scenes.items():
-        clips = [_film_flocks(1000 + seed, **scene) for seed in range(40 + (data.limit or 150))]
-        classifier = groups.TrackClassifier.train(clips[:40], names=FLIERS)
-        wrong = np.zeros(2)
-        targets = tracks = 0
-        for found, truth in clips[40:]:
-            true = groups.label_tracks(found, truth, names=FLIERS)
-            real = np.isin(true, FLIERS)
-            for i, concentration in enumerate([math.inf, None]):
-                given = groups.classify_tracks(found, classifier, concentration=concentration).tracks["class"]
-                wrong[i] += np.sum(given[real] != true[real])
-            targets, tracks = targets + len(np.unique(truth["track"])), tracks + real.sum()
-        rows[name] = [targets, tracks, *100 * wrong / tracks, 100 * (1 - wrong[1] / wrong[0])]
-    columns = ["targets", "their tracks", "errors alone, %", "in groups, %", "fewer, %"]
-    print_table("Simulated flocks of birds and drones", columns, rows, 1)
+        clips = [_film_flocks(seed, **scene) for seed in range(5000, 5200)]
+        alone, together = np.transpose(
+            [_flock_errors(clips[i : i + 40], clips[:i] + clips[i + 40 :]) for i in range(0, 200, 40)]
+        )
+        fewer = 100 * (1 - together / alone)
+        targets = sum(len(np.unique(truth["track"])) for _, truth in clips)
+        tracks = sum(np.isin(groups.label_tracks(*clip, names=FLIERS), FLIERS).sum() for clip in clips)
+        rows[name] = [
+            100 * tracks / targets,
+            alone.mean(),
+            together.mean(),
+            fewer.mean(),
+            min(fewer),
+            max(fewer),
+        ]
+    columns = ["tracks for each target", "errors alone", "in groups", "fewer", "worst model", "best model"]
+    print_table("Simulated flocks of birds and drones, %", columns, rows, 1)
 
 
 def thermal(data: Data) -> None:
@@ -207,6 +210,20 @@ def _film_flocks(seed: int, *, clustered: bool, jitter: float = 0) -> Clip:
         )
     clip = fields.Scene((224, 224), targets=0, groups=parties, horizon=1, jitter=jitter, seed=seed).clip(32)
     return dt.detect(clip.images), clip.truth
+
+
+def _flock_errors(training: list[Clip], test: list[Clip]) -> Array:
+    """Percent of the targets' tracks that get a wrong class: alone, and in their groups."""
+    classifier = groups.TrackClassifier.train(training, names=FLIERS)
+    wrong = []
+    for found, truth in test:
+        true = groups.label_tracks(found, truth, names=FLIERS)
+        given = [
+            groups.classify_tracks(found, classifier, concentration=c).tracks["class"]
+            for c in (math.inf, None)
+        ]
+        wrong.append(np.not_equal(given, true)[:, np.isin(true, FLIERS)])
+    return np.asarray(100 * np.hstack(wrong).mean(axis=1))
 
 
 def _rows_of(video: Path) -> Array:

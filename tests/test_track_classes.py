@@ -66,17 +66,17 @@ def test_features_match_numpy():
         x = rows[name]
         expected |= {name: median(x), f"{name}_spread": x.std() / x.mean()}
         expected[f"{name}_step"] = median(abs(np.diff(x))) / x.mean()
-    series = np.zeros(64)
-    series[frames] = rows["amplitude"] / rows["amplitude"].mean() - 1
-    swings = 2 / 31 * abs(np.fft.rfft(series))[4:]
+    series = np.zeros((2, 64))
+    series[:, frames] = [rows[name] / rows[name].mean() - 1 for name in ("amplitude", "flux")]
+    swings, flux_swings = 2 / 31 * abs(np.fft.rfft(series))[:, 4:]
     path = rows["row"] + 1j * rows["col"]
     line = np.polyfit(frames, path, 1)
     expected |= {
         "flicker": swings.max(),
-        "flicker_share": swings.max() ** 2 / 2 / series[frames].var(),
+        "flicker_share": swings.max() ** 2 / 2 / series[0, frames].var(),
         "flicker_period": 64 / (4 + swings.argmax()),
+        "flux_flicker": flux_swings.max(),
         "speed": abs(line[0]),
-        "climb": abs(line[0].real),
         "sway": np.std(path - np.polyval(line, frames)),
         "swerve": median(abs(np.diff(np.diff(path) / np.diff(frames)))),
         "seen": 31 / (np.ptp(frames) + 1),
@@ -90,6 +90,15 @@ def test_tracks_are_cut_into_pieces():
     lengths = {9: 65, 2: 7, 4: 8, 5: 32}
     found = groups.track_features(np.concatenate([track(i, frames=range(n)) for i, n in lengths.items()]))
     assert found.track.tolist() == [4, 5, 9, 9, 9]
+
+
+@pytest.mark.parametrize(("shake", "own"), [(2, 0), (2, 0.3), (0, 0.3)])
+def test_sway_leaves_out_the_shake_that_tracks_share(shake, own):
+    rng = np.random.default_rng(0)
+    rows = flock([2] * 20)
+    rows["row"] += rng.normal(0, own, len(rows)) + rng.normal(0, shake, 24)[rows["frame"]]
+    found = groups.track_features(rows)
+    assert found.values[:, found.names.index("sway")].mean() == pytest.approx(own, abs=0.03)
 
 
 def test_groups_need_shared_time_place_and_velocity():
@@ -202,6 +211,14 @@ def test_a_stream_without_confirmed_tracks(classifier, count):
     assert (len(result.tracks), result.descriptions, result.counts.shape) == (count > 0, (), (0, 2))
 
 
+def test_the_prior_counts_time_so_that_breaks_do_not_matter():
+    whole = np.concatenate([track(i, (100 * i, 0)) for i in range(20)])
+    broken = whole.copy()
+    broken["track"] = 20 + 3 * whole["track"] + whole["frame"] // 8
+    model = groups.TrackClassifier.train([(whole, boxes(whole, "a")), (broken, boxes(broken, "b"))])
+    assert groups.recognize(model.evidence(track(0)[:1])).posterior[0] == pytest.approx([0.5, 0.5])
+
+
 def test_false_tracks_are_a_class():
     clips = [(rows, truth[truth["class"] != "kite"]) for rows, truth in sized_clips(2, 3)]
     assert groups.TrackClassifier.train(clips).classes == ("bird", "drone", "false track")
@@ -231,11 +248,11 @@ def test_a_model_survives_files_pickling_and_threads(classifier, tmp_path):
 
 
 def test_a_version_1_file_keeps_its_meaning():
-    head = struct.unpack_from("<II4sI5s4I4d", FIXTURE.read_bytes(), 32)
+    head = struct.unpack_from("<II4sI5s4I6d", FIXTURE.read_bytes(), 32)
     model = dt.load(FIXTURE)
     assert model.classes == (head[2].decode(), head[4].decode()) == ("bird", "drone")
     assert model.confusion.ravel().tolist() == list(head[5:9])
-    assert head[10:] == (0, 40, 0.5)
+    assert head[9:11] + head[12:] == (0.5, 0.5, 0, 40, 0.5)
     assert groups.classify_tracks(flock([9, 14, 9]), model).descriptions == ("two birds and one drone",)
 
 

@@ -9,12 +9,13 @@
 namespace dimtarget::groups {
 namespace {
 
-// A model file's trees refer to these by place. docs/classes.md defines them.
+// A model file's trees refer to these by place. docs/classes.md defines them. The heading is left out: a
+// whole group shares it, so what the trees learn of it by chance would be counted once for each member.
 constexpr std::array kNames{
     "amplitude",      "flux",           "size",         "score",       "position_error", "amplitude_spread",
     "amplitude_step", "flux_spread",    "flux_step",    "size_spread", "size_step",      "flicker",
-    "flicker_share",  "flicker_period", "flux_flicker", "speed",       "climb",          "sway",
-    "swerve",         "seen",           "stationary"};
+    "flicker_share",  "flicker_period", "flux_flicker", "speed",       "sway",           "swerve",
+    "seen",           "stationary"};
 
 constexpr double kLargestFeature = 1e30;  // fits a float
 
@@ -115,7 +116,6 @@ std::array<double, kNames.size()> features_of(Rows rows, const Shake& shake) {
           flicker.period,
           flicker_of(rows, &Detection::flux).depth,
           std::abs(motion.velocity),
-          std::abs(motion.velocity.real()),
           motion.sway,
           motion.swerve,
           std::ssize(rows) / (rows.back()->frame - rows.front()->frame + 1.0),
