@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from dimtarget import io
 from dimtarget._examples import with_gaps
 from dimtarget.cli import _options
+from dimtarget.cli._train_tracks import add_track_options, train_tracks
 from dimtarget.cli.evaluate import _check_coverage
 from dimtarget.io._paths import require_distinct_names
 
@@ -44,6 +45,7 @@ def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
         metavar="MODEL",
         help="the verifier to refine: infrared (the default), a model file, or none",
     )
+    add_track_options(parser)
     return parser
 
 
@@ -92,4 +94,7 @@ def _labelled(
 
 
 # Each returns the model, and what to print about it.
-_TRAINERS: dict[str, Callable[[argparse.Namespace], tuple["Saved", str]]] = {"verifier": _train_verifier}
+_TRAINERS: dict[str, Callable[[argparse.Namespace], tuple["Saved", str]]] = {
+    "verifier": _train_verifier,
+    "tracks": train_tracks,
+}
