@@ -1,10 +1,8 @@
-import csv
 import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import NamedTuple
 from unittest import mock
 
 import imagecodecs
@@ -14,21 +12,10 @@ import tifffile
 from PIL import Image
 
 import dimtarget as dt
-from dimtarget.cli import main
+from command_line import command_line
 
 SHAPE = (100, 140)
 HEADER = "image,frame,row,col,score,amplitude,flux,size,position_error,track,flags\n"
-
-
-class Run(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-    @property
-    def places(self):
-        rows = csv.DictReader(self.out.splitlines())
-        return [(Path(r["image"]).name, *(round(float(r[k])) for k in ("frame", "row", "col"))) for r in rows]
 
 
 def scene(*targets, peak=90, seed=0):
@@ -60,14 +47,7 @@ def cli(tmp_path, monkeypatch, capsys):
         save(f"masks/{name}.png", mask)
     Path("other.csv").write_text("image,row,col,score\na2.png,30,100,9\na2.png,5,5,8\na10.png,70,20,7\n")
 
-    def run(line):
-        try:
-            status = main(line.split())
-        except SystemExit as stop:
-            status = stop.code
-        return Run(status, *capsys.readouterr())
-
-    return run
+    return command_line(capsys)
 
 
 def test_detect_folder(cli):
@@ -94,7 +74,7 @@ def test_three_counts_on_a_level_of_60000(cli):
 def test_pages_carry_their_frame_index(cli):
     stack = np.stack([scene((30, 100)), np.zeros(SHAPE, np.uint16), scene((70, 20))])
     tifffile.imwrite("s.tif", stack, photometric="minisblack")
-    assert cli("detect s.tif").places == [("s.tif", 0, 30, 100), ("s.tif", 2, 70, 20)]
+    assert cli("detect s.tif --stills").places == [("s.tif", 0, 30, 100), ("s.tif", 2, 70, 20)]
 
 
 def test_colour_with_transparency(cli):
@@ -146,7 +126,7 @@ def test_unreadable_file_does_not_cost_the_others(cli):
     Path("images/a5.png").write_bytes(Path("images/a2.png").read_bytes()[:200])
     run = cli("detect images -o found.csv")
     assert run.status == 1
-    assert "a5.png: cannot read" in run.err and "1 of 5 files failed" in run.err
+    assert "a5.png: cannot be read" in run.err and "1 of 5 files failed" in run.err
     assert [Path(name).name for name in dt.io.read_detections("found.csv")] == ["a2.png", "a10.png"]
     assert cli("evaluate images --truth truth.csv")[:2] == (1, "")
 
@@ -209,10 +189,10 @@ def test_evaluate_says_when_truth_is_left_out(cli):
         ("detect images -o absent/found.csv", "does not exist"),
         ("detect images -o masks", "masks"),
         ("detect images --pictures truth.csv", "takes a folder"),
-        ("detect images --pfa 0.5", "at most 0.01"),
-        ("detect images --pfa nan", "at most 0.01"),
+        ("detect images --pfa 1", "below 1"),
+        ("detect images --pfa nan", "below 1"),
         ("detect images --pfa 1e-5 --false-per-frame 1", "not allowed with"),
-        ("detect images/a2.png --false-per-frame 1000", "at most 140"),
+        ("detect images/a2.png --false-per-frame 14000", "below the 14,000 valid"),
         ("detect images --size 2,big", "positive number"),
         ("detect images --threads 0", "whole number"),
         ("detect images/a2.png --mask small.png", "the mask is 7 x 5 pixels, but the image is 140 x 100"),
@@ -224,7 +204,28 @@ def test_evaluate_says_when_truth_is_left_out(cli):
         ("evaluate small.png --truth truth.csv", "names none of the images"),
         ("evaluate images small.png --truth masks", "no mask named 'small'"),
         ("evaluate images masks --truth truth.csv", "share the name"),
-        ("demo -o demo.jpg", "must end in .png"),
+        ("detect images --tracks absent/tracks.csv", "does not exist"),
+        ("detect images --report absent/page.html", "does not exist"),
+        ("detect images --report truth.csv", "must end in .html"),
+        ("detect images -o a.csv --tracks a.csv", "a name of its own"),
+        ("detect images --video a.mp4", "takes one clip"),
+        ("detect images/a2.png --video a.gif", "must end in .mp4"),
+        ("detect images/a2.png --clip", "give the folder of frames"),
+        ("detect images/a2.png --volume", "several planes"),
+        ("detect images --tile 16", "at least 128"),
+        ("detect images --predictor TileLeastSquare", "did you mean TileLeastSquares?"),
+        ("detect images --predictor TileLeastSquares:radios=2", "radios"),
+        ("detect images --predictor TileLeastSquares:radius=big", "radius"),
+        ("detect images --predictor Tree", "Tree.train"),
+        ("detect images --threshold Windowed:21", "key=value"),
+        ("detect images --predictor truth.csv", "truth.csv"),
+        ("detect images --classifier truth.csv", "truth.csv"),
+        ("detect images --spectrum truth.csv", "one number a line"),
+        ("detect images --adapt-weights", "needs a predictor object"),
+        ("detect images --shape 4 4", "raw frames"),
+        ("detect - --shape 4 4", "--dtype"),
+        ("detect - --shape 4 4 --dtype u9", "--dtype"),
+        ("detect - --shape 4 4 --dtype u1 --workers 2", "needs files"),
     ],
 )
 def test_bad_input_gives_one_line_and_changes_no_file(cli, line, message):
@@ -241,22 +242,13 @@ def test_bad_input_gives_one_line_and_changes_no_file(cli, line, message):
     assert files() == before
 
 
-def test_demo(cli):
-    run = cli("demo")
-    found, missed, false = map(int, re.search(r"Found (\d+), missed (\d+), false (\d+)", run.out).groups())
-    assert (run.status, found + missed) == (0, 20)
-    assert found >= 16 and false <= 3
-    with Image.open("dimtarget-demo.png") as picture:
-        assert picture.size == (1280, 1024)
-    assert cli("demo") == run
-
-
 def test_version(cli):
     assert cli("--version")[:2] == (0, f"dimtarget {dt.__version__}\n")
 
 
 def test_help_does_without_the_slow_imports():
-    code = "import sys, dimtarget.cli; print(*sys.modules)"
+    code = "import atexit, sys, dimtarget.cli; atexit.register(lambda: print(*sys.modules)); "
+    code += "dimtarget.cli.main(['--help'])"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "dimtarget.cli.detect" in modules.split()
-    assert not {"scipy", "rich", "matplotlib"} & set(modules.split())
+    assert not {"scipy", "rich", "matplotlib", "av", "dimtarget.batch"} & set(modules.split())

@@ -132,7 +132,7 @@ def test_simulate_writes_the_scene_and_its_truth(tmp_path, name):
         == 0
     )
     clip = Scene(SHAPE, pan=(0, -1.5), seed=2).clip(3)
-    images = np.load(path) if name.endswith("npy") else [still.pixels for still in io.read_stills(path)]
+    images = np.load(path) if name.endswith("npy") else [still.pixels for still in io.read_frames(path)]
     np.testing.assert_array_equal(images, clip.images.round())
     truth = io.read_truth(tmp_path / "clip.csv")
     assert list(truth) == [(io.image_name(path), frame) for frame in range(3)]

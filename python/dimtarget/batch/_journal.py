@@ -6,12 +6,15 @@ import io
 import pickle
 import sqlite3
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from dimtarget._core import __version__
+from dimtarget.io._paths import StrPath
+
+T = TypeVar("T")
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"DimT")
@@ -19,27 +22,44 @@ _NUMPY_BUILDERS = {"_frombuffer", "_reconstruct", "dtype", "ndarray", "scalar"}
 
 
 class Journal:
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
+    """Without a database, it keeps nothing."""
 
-    def holds(self, name: str, fingerprint: bytes) -> bool:
-        return bool(self._select("fingerprint", name) == fingerprint)
+    def __init__(self, database: sqlite3.Connection | None) -> None:
+        self._database = database
+        self._fingerprints: dict[str, bytes] = {}
+
+    def unfinished(self, tasks: Mapping[str, T]) -> dict[str, T]:
+        """The tasks that have no result here, or only one from other arguments."""
+        if self._database is None:
+            return dict(tasks)
+        self._fingerprints = marks = {name: _fingerprint(task) for name, task in tasks.items()}
+        return {
+            name: task for name, task in tasks.items() if self._select("fingerprint", name) != marks[name]
+        }
 
     def read(self, name: str) -> Any:
         return _DataUnpickler(io.BytesIO(self._select("result", name))).load()
 
-    def write(self, name: str, fingerprint: bytes, result: object) -> None:
+    def write(self, name: str, result: object) -> None:
+        if self._database is None:
+            return
         content = pickle.dumps(result)
         _DataUnpickler(io.BytesIO(content)).load()  # refuse now what could not be resumed later
-        self._database.execute("REPLACE INTO results VALUES (?, ?, ?)", (ascii(name), fingerprint, content))
+        row = ascii(name), self._fingerprints[name], content
+        self._database.execute("REPLACE INTO results VALUES (?, ?, ?)", row)
 
     def _select(self, column: str, name: str) -> Any:
+        assert self._database
         row = self._database.execute(f"SELECT {column} FROM results WHERE name = ?", [ascii(name)]).fetchone()
         return row and row[0]
 
 
 @contextmanager
-def open_journal(path: Path) -> Iterator[Journal]:
+def open_journal(path: StrPath | None) -> Iterator[Journal]:
+    if path is None:
+        yield Journal(None)
+        return
+    path = Path(path)
     if not path.parent.is_dir():
         raise ValueError(f"cannot write {path}: the folder {path.parent} does not exist")
     try:
@@ -64,7 +84,7 @@ def _prepare(database: sqlite3.Connection, path: Path) -> None:
     database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
 
 
-def fingerprint(task: object) -> bytes:
+def _fingerprint(task: object) -> bytes:
     """A digest of the task's function and arguments, the files that they name, and the package's version."""
     content = io.BytesIO()
     pickler = _StampingPickler(content, protocol=5)
@@ -78,8 +98,17 @@ def fingerprint(task: object) -> bytes:
     return hashlib.sha256(content.getbuffer()).digest()
 
 
+@dataclasses.dataclass(frozen=True)
+class Incidental:
+    """An argument that has no effect on the result, and so none on the fingerprint."""
+
+    value: Any
+
+
 class _StampingPickler(pickle.Pickler):
     def persistent_id(self, value: object) -> object:
+        if isinstance(value, Incidental):
+            return "incidental"
         if not isinstance(value, Path):
             return None
         files = sorted(value.iterdir()) if value.is_dir() else [value]

@@ -2,14 +2,13 @@
 
 import queue
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import closing, nullcontext
-from pathlib import Path
+from contextlib import closing
 from typing import Any, TypeVar
 
 from dimtarget.batch._executors import Pool, as_executor
-from dimtarget.batch._journal import Journal, fingerprint, open_journal
+from dimtarget.batch._journal import open_journal
 from dimtarget.io._paths import StrPath
 
 T = TypeVar("T")
@@ -51,19 +50,15 @@ def outcomes(
     tasks: _Tasks, executor: Pool | None, journal: StrPath | None, tolerate: tuple[type[Exception], ...]
 ) -> Generator[tuple[str, Any], None, None]:
     """`stream`, in which a tolerated error stands for its task's result. It is not kept, so it is retried."""
-    with open_journal(Path(journal)) if journal is not None else nullcontext() as kept:
-        marks = {name: fingerprint(task) for name, task in tasks.items()} if kept else {}
-        todo = {name: task for name, task in tasks.items() if not (kept and kept.holds(name, marks[name]))}
+    with open_journal(journal) as kept:
+        todo = kept.unfinished(tasks)
 
         def settle(name: str, result_of: Callable[[], Any]) -> Any:
             try:
                 result = result_of()
             except tolerate as error:
                 return error
-            except BrokenExecutor as error:
-                raise ChildProcessError("a worker died, perhaps for lack of memory") from error
-            if kept:
-                kept.write(name, marks[name], result)
+            kept.write(name, result)
             return result
 
         fresh = (
@@ -72,14 +67,8 @@ def outcomes(
             else _in_order(todo, as_executor(executor), settle)
         )
         with closing(fresh):
-            yield from _merged(tasks, todo, fresh, kept)
-
-
-def _merged(
-    tasks: _Tasks, todo: _Tasks, fresh: Iterator[Any], kept: Journal | None
-) -> Iterator[tuple[str, Any]]:
-    for name in tasks:
-        yield name, kept.read(name) if kept and name not in todo else next(fresh)
+            for name in tasks:
+                yield name, next(fresh) if name in todo else kept.read(name)
 
 
 def _in_order(
@@ -102,6 +91,8 @@ def _in_order(
                     done = running.pop(future)
                     settled[done] = settle(done, future.result)
             yield settled.pop(name)
+    except BrokenExecutor as error:
+        raise ChildProcessError("a worker died, perhaps for lack of memory") from error
     finally:
         for future in running:
             future.cancel()

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import dimtarget as dt
+from dimtarget.cli import _interrupt
 from dimtarget.cli._messages import USER_ERRORS, report_error
 
 __all__ = ["main"]
@@ -34,6 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # The codecs log harmless quirks of a file; what matters reaches the user as an error.
     for codec in ("imagecodecs", "tifffile"):
         logging.getLogger(codec).setLevel(logging.CRITICAL)
+    if argv is None:  # the process is ours
+        _interrupt.watch_for_interrupt()
     try:
         return int(args.run(args))
     except BrokenPipeError:  # as in `dimtarget detect ... | head`; Python flushes again at exit
@@ -41,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except KeyboardInterrupt:
         print("dimtarget: interrupted", file=sys.stderr)
-        return 130
+        return _interrupt.STATUS
     except USER_ERRORS as error:
         report_error(error)
         return 1

@@ -1,4 +1,4 @@
-"""The detector's options, which `detect` and `evaluate` share."""
+"""The options that `detect` and `evaluate` share."""
 
 import argparse
 import contextlib
@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from dimtarget import io
+from dimtarget.io._paths import suffix_of
 
 Commands: TypeAlias = "argparse._SubParsersAction[Any]"
-
-MAX_PFA = 1e-2
 
 
 def number(kind: Callable[[str], float], rule: str, holds: Callable[[float], bool]) -> Callable[[str], float]:
@@ -28,43 +27,48 @@ def number(kind: Callable[[str], float], rule: str, holds: Callable[[float], boo
 
 positive = number(float, "a positive number", lambda x: 0 < x < math.inf)
 positive_integer = number(int, "a whole number from 1", lambda x: x >= 1)
-pfa = number(float, f"above 0 and at most {MAX_PFA}", lambda x: 0 < x <= MAX_PFA)
+pfa = number(float, "above 0 and below 1", lambda x: 0 < x < 1)
 
 
 def csv_path(text: str) -> Path:
     """Refuse an image's name: `-o *.png` would otherwise destroy the first image."""
-    if Path(text).suffix.lower() in io.IMAGE_SUFFIXES:
-        raise argparse.ArgumentTypeError(f"the output is a CSV table, but {text!r} names an image")
+    if suffix_of(Path(text)) in io.IMAGE_SUFFIXES:
+        raise argparse.ArgumentTypeError(f"the output is a table, but {text!r} names an image")
     return Path(text)
 
 
 def add_detector_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("detector")
-    group.add_argument(
+    add = group.add_argument
+    add(
         "--size",
         type=lambda text: [positive(size) for size in text.split(",")],
         metavar="PX[,PX...]",
         help="target widths at half maximum, in pixels (default: points to blobs)",
     )
-    group.add_argument(
+    add("--template", type=Path, metavar="FILE", help="picture or .npy of the target above its background")
+    add("--spectrum", type=Path, metavar="FILE", help="the target's excess in each band, one number a line")
+    add(
         "--polarity",
         choices=["bright", "dark", "both"],
         default="bright",
         help="targets brighter or darker than their surroundings (default: bright)",
     )
-    group.add_argument("--mask", type=Path, metavar="FILE", help="picture whose non-black pixels are ignored")
-    group.add_argument(
+    add("--mask", type=Path, metavar="FILE", help="picture whose non-black pixels are ignored")
+    add("--moving-only", action="store_true", help="in a clip, leave out whatever is fixed in the scene")
+    add(
         "--predictor",
-        choices=["fitted", "smooth"],
         default="fitted",
-        help="how clutter is predicted; smooth suits crowded frames (default: fitted)",
+        metavar="NAME",
+        help="fitted (default), smooth for crowds, a class such as PerSegment:radius=3, or a model file",
     )
+    add("--adapt-weights", action="store_true", help="adapt the target's weights to such a class or model")
     curve = group.add_mutually_exclusive_group()
     curve.add_argument(
         "--threshold",
-        choices=["auto", "gaussian", "clutter"],
         default="auto",
-        help="the false-alarm curve; auto chooses for each frame (default: auto)",
+        metavar="NAME",
+        help="auto (default), gaussian, clutter, or a class such as Windowed:window=21",
     )
     curve.add_argument(
         "--calibrate",
@@ -72,4 +76,25 @@ def add_detector_options(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="fit the false-alarm curve to this file or folder of target-free frames",
     )
-    group.add_argument("--threads", type=positive_integer, metavar="N", help="threads (default: all cores)")
+    add("--threads", type=positive_integer, metavar="N", help="default: all cores, or 1 in each worker")
+
+
+def add_input_options(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
+    def number_or_name(text: str) -> int | str:
+        return int(text) if text.isdecimal() else text
+
+    group = parser.add_argument_group("input")
+    kind = group.add_mutually_exclusive_group().add_argument
+    kind("--clip", action="store_const", const=True, help="take each folder as the frames of one clip")
+    kind("--stills", action="store_const", const=False, dest="clip", help="search each frame on its own")
+    add = group.add_argument
+    add("--channel-axis", type=int, metavar="AXIS", help="the axis of bands in a .npy or FITS array")
+    add("--extension", type=number_or_name, metavar="HDU", help="FITS: the image's number or name")
+    add("--variance", type=number_or_name, metavar="HDU|FILE", help="FITS: a map to weight the search by")
+    return group
+
+
+def add_cut_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("large files").add_mutually_exclusive_group().add_argument
+    add("--chunk", type=positive_integer, metavar="N", help="cut clips into pieces of N frames")
+    add("--tile", type=positive_integer, metavar="PX", help="cut pictures into tiles of this side")

@@ -1,140 +1,139 @@
-"""Running the detector over many files."""
+"""The search that a command line asks for."""
 
 import argparse
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import sys
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 import dimtarget as dt
 from dimtarget import io
-from dimtarget.cli._messages import USER_ERRORS, report_error
-from dimtarget.cli._options import MAX_PFA
+from dimtarget.batch._files import Cuts, make_search, search_files
+from dimtarget.batch._reading import Origin, Reading
+from dimtarget.batch._search import FrameResult, Search, SearchError, blaming
+from dimtarget.cli import _stages
+from dimtarget.cli._messages import report_error
+from dimtarget.cli._progress import Progress
+from dimtarget.cli._workers import open_executor
+from dimtarget.io._paths import suffix_of
+
+STDIN = Path("-")
+Files = Generator[tuple[Path, Iterator[FrameResult]], None, None]
+
+_PLAIN_OPTIONS = ("pfa", "size", "polarity", "adapt_weights", "moving_only", "threads")
+_FILE_OPTIONS = ("mask", "template", "spectrum", "predictor", "threshold", "variance", "classifier")
 
 
-class FrameResult(NamedTuple):
-    path: Path
-    still: io.Still  # its mask includes the user's
-    found: NDArray[np.void]
-    summary: "dt.Summary"
-
-
-class Search:
-    """The detector as a command line sets it up. A file that fails is reported and added to `failed`."""
+class Job:
+    """Searches `paths`. A file that fails is reported and added to `failed`, and the others go on."""
 
     def __init__(
-        self, files: Sequence[Path], args: argparse.Namespace, false_per_frame: float | None = None
+        self, paths: Sequence[Path], args: argparse.Namespace, false_per_frame: float | None = None
     ) -> None:
-        self.files = files
+        self._args = args
+        self._cuts = Cuts(args.chunk, args.tile)
+        reading = reading_of(args)
+        self.paths = [STDIN] if list(paths) == [STDIN] else reading.inputs(*paths)
         self.failed: set[Path] = set()
-        self._pfa: float = args.pfa
-        self._false_per_frame = false_per_frame
-        self._mask = io.read_mask(args.mask) if args.mask else None
-        self._options = {name: getattr(args, name) for name in ("size", "polarity", "predictor", "threads")}
         clean = io.list_images(args.calibrate) if args.calibrate else []
-        self._threshold = self._calibrate(clean) if clean else args.threshold
-        self.inputs: list[Path] = [*files, *clean, *filter(None, [args.mask])]
+        self.inputs = files_read([] if self.is_live else self.paths, args) + clean
+        self.search = make_search(_detector_options(args), reading, false_per_frame)
+        if clean:
+            options = {**self.search.options, "threshold": _calibrate(self.search, clean)}
+            self.search = replace(self.search, options=options)
 
-    def results(self, *, show_progress: bool = True) -> Iterator[FrameResult]:
-        from rich.console import Console  # not needed for --help
-        from rich.progress import MofNCompleteColumn, Progress
+    @property
+    def is_live(self) -> bool:
+        return self.paths == [STDIN]
 
-        console = Console(stderr=True, soft_wrap=True)
-        with Progress(
-            *Progress.get_default_columns(),
-            MofNCompleteColumn(),
-            console=console,
-            transient=True,
-            redirect_stdout=False,
-            disable=not (show_progress and console.is_terminal),
-        ) as progress:
-            task = progress.add_task("Searching", total=len(self.files))
-            for index, path, page in _read_ahead(self.files):
-                progress.update(task, completed=index)
-                if isinstance(page, Exception):
-                    self._fail(path, page)
-                elif path not in self.failed:
-                    try:
-                        result = self._detect(path, page)
-                    except USER_ERRORS as error:
-                        self._fail(path, error, about=str(path))
-                    else:
-                        yield result
+    def files(self, *, journal: Path | None = None, show_progress: bool = True) -> Files:
+        """Each path, and the results of its frames up to any fault."""
+        with (
+            Progress(len(self.paths), shown=show_progress) as progress,
+            open_executor(self._args) as executor,
+        ):
+            files = (
+                self._live()
+                if self.is_live
+                else search_files(self.paths, self.search, self._cuts, executor, journal)
+            )
+            with closing(files):
+                for path, results in files:
+                    yield path, self._until_fault(path, results, progress)
+                    progress.file_done()
 
-    def _fail(self, path: Path, error: Exception, about: str = "") -> None:
-        report_error(error, about)
-        self.failed.add(path)
+    def _until_fault(
+        self, path: Path, results: Iterator[FrameResult], progress: Progress
+    ) -> Iterator[FrameResult]:
+        try:
+            for result in results:
+                progress.frame_done()
+                yield result
+        except SearchError as error:
+            report_error(error)
+            self.failed.add(path)
 
-    def _detect(self, path: Path, page: io.Still) -> FrameResult:
-        still = self._masked(page)
-        found, summary = dt.detect(
-            still.pixels,
-            pfa=self._pfa_for(still),
-            mask=still.mask,
-            channel_axis=still.channel_axis,
-            threshold=self._threshold,
-            return_summary=True,
-            **self._options,
-        )
-        found["frame"] = still.frame
-        return FrameResult(path, still, found, summary)
+    def _live(self) -> Files:
+        args, name = self._args, Path("stdin")
+        mask = self.search.reading.mask_for(tuple(args.shape))
+        frames = io.read_raw(sys.stdin.buffer, shape=(*args.shape, args.bands), dtype=args.dtype)
+        origin = Origin(is_clip=args.clip is not False)
 
-    def _masked(self, still: io.Still) -> io.Still:
-        if self._mask is None:
-            return still
-        if self._mask.shape != still.pixels.shape[:2]:
-            sizes = (f"{x.shape[1]} x {x.shape[0]}" for x in (self._mask, still.pixels))
-            raise ValueError("the mask is {} pixels, but the image is {}".format(*sizes))
-        mask = self._mask if still.mask is None else self._mask | still.mask
-        return io.Still(still.pixels, mask, still.frame)
+        def results() -> Iterator[FrameResult]:
+            with blaming(name):
+                yield from self.search.results(
+                    (origin, x if mask is None else x.masked(mask)) for x in frames
+                )
 
-    def _pfa_for(self, still: io.Still) -> float:
-        if self._false_per_frame is None:
-            return self._pfa
-        valid = np.count_nonzero(~_ignored(still))
-        if not valid:
-            return self._pfa  # any rate gives no rows, and the summary says why
-        if self._false_per_frame > MAX_PFA * valid:
-            raise ValueError(f"--false-per-frame can be at most {MAX_PFA * valid:g} for {valid} valid pixels")
-        return min(self._false_per_frame / int(valid), MAX_PFA)
+        yield name, results()
 
-    def _calibrate(self, files: Sequence[Path]) -> Any:
-        stills = [self._masked(still) for file in files for still in io.read_stills(file)]
-        if len({still.channel_axis for still in stills}) > 1:
+
+def files_read(paths: Sequence[Path], args: argparse.Namespace) -> list[Path]:
+    """The files that no output may replace."""
+    files = io.list_images(*paths)
+    for header in [file for file in files if suffix_of(file) == ".hdr"]:
+        with suppress(OSError, ValueError, ImportError), io.open_source(header) as cube:
+            files += cube.files
+    return files + [Path(x) for name in _FILE_OPTIONS if isinstance(x := vars(args).get(name), str | Path)]
+
+
+def reading_of(args: argparse.Namespace) -> Reading:
+    source = io.SourceOptions(
+        channel_axis=args.channel_axis, extension=args.extension, variance=args.variance
+    )
+    mask = io.read_mask(args.mask) if args.mask and not args.tile else args.mask  # a tile reads only its part
+    planes = vars(args).get("planes")
+    return Reading(source, mask, args.clip, vars(args).get("volume", False) or bool(planes), planes)
+
+
+def _detector_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {
+        **{name: getattr(args, name) for name in _PLAIN_OPTIONS},
+        **{name: _stages.stage(name, getattr(args, name)) for name in ("predictor", "threshold")},
+        "template": args.template and _stages.template(args.template),
+        "spectrum": args.spectrum and _stages.spectrum(args.spectrum),
+    }
+
+
+def _calibrate(search: Search, files: Sequence[Path]) -> dt.Calibration:
+    reading = replace(search.reading, clip=False)
+    frames = (frame for file in files for _, frame in reading.frames(file))
+    first = next(frames)
+    layout = search.layout_of(first)
+
+    def masked(frame: io.Frame) -> NDArray[Any]:
+        if search.layout_of(frame) != layout:
             raise ValueError("the frames to calibrate on must be all grey or all colour")
-        frames = [_as_masked_array(still) for still in stills]
-        return dt.calibrate(frames, channel_axis=stills[0].channel_axis, **self._options)
+        pixels = search.pixels_of(frame)
+        if frame.mask is None:
+            return pixels
+        return np.ma.masked_array(pixels, np.broadcast_to(frame.mask.T, pixels.T.shape).T)
 
-
-def _as_masked_array(still: io.Still) -> NDArray[Any]:
-    if still.mask is None:
-        return still.pixels
-    mask = still.mask if still.channel_axis is None else still.mask[..., None]
-    return np.ma.masked_array(still.pixels, np.broadcast_to(mask, still.pixels.shape))
-
-
-def _ignored(still: io.Still) -> NDArray[np.bool_]:
-    invalid = ~np.asarray(np.isfinite(np.atleast_3d(still.pixels)).all(axis=-1))
-    return invalid if still.mask is None else invalid | still.mask
-
-
-def _read_ahead(files: Sequence[Path]) -> Iterator[tuple[int, Path, io.Still | Exception]]:
-    """Each page, or the error that ended its file. The next is decoded while the caller works on this one."""
-
-    def read() -> Iterator[tuple[int, Path, io.Still | Exception]]:
-        for index, path in enumerate(files):
-            try:
-                for still in io.read_stills(path):
-                    yield index, path, still
-            except (OSError, ValueError) as error:
-                yield index, path, error
-
-    pages = read()
-    with ThreadPoolExecutor(1) as decoder:
-        pending = decoder.submit(lambda: next(pages, None))
-        while (page := pending.result()) is not None:
-            pending = decoder.submit(lambda: next(pages, None))
-            yield page
+    options = {**search.options, **layout, "threads": search.threads.value}
+    return dt.calibrate(map(masked, chain([first], frames)), **options)

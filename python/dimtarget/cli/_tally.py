@@ -2,15 +2,33 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
+from dimtarget.batch._search import FrameResult
 from dimtarget.cli._messages import count
-from dimtarget.cli._search import FrameResult
 
 _NAMES_SHOWN = 3
 
 
+class _Names:
+    """Counts frames, and keeps the names of the first few."""
+
+    def __init__(self) -> None:
+        self._first: list[str] = []
+        self.count = 0
+
+    def add(self, name: str) -> None:
+        self.count += 1
+        if self.count <= _NAMES_SHOWN:
+            self._first.append(name)
+
+    def __str__(self) -> str:
+        rest = self.count - len(self._first)
+        return ", ".join(self._first) + (f" and {rest:,} more" if rest else "")
+
+
 class Tally:
-    """Adds up the results of frames."""
+    """Adds up the results of frames, in bounded memory."""
 
     def __init__(self) -> None:
         self.frames = 0
@@ -18,21 +36,21 @@ class Tally:
         self._valid_pixels = 0
         self._expected_false = 0.0
         self._backgrounds: Counter[str] = Counter()
-        self._crowded: list[str] = []
-        self._blank: defaultdict[str, list[str]] = defaultdict(list)
+        self._crowded = _Names()
+        self._blank: defaultdict[str, _Names] = defaultdict(_Names)
 
-    def add(self, result: FrameResult) -> None:
-        summary, frame = result.summary, result.still.frame
-        name = result.path.name + (f" frame {frame}" if frame else "")
+    def add(self, path: Path, result: FrameResult) -> None:
+        summary = result.summary
+        name = path.name + (f" frame {result.number}" if result.number or result.is_clip else "")
         self.frames += 1
         self._detections += len(result.found)
         self._valid_pixels += summary.valid_pixels
         self._expected_false += summary.expected_false
         self._backgrounds[summary.background] += 1
         if summary.crowded:
-            self._crowded.append(name)
+            self._crowded.add(name)
         if summary.reason:
-            self._blank[summary.reason].append(name)
+            self._blank[summary.reason].add(name)
 
     def lines(self) -> Iterator[str]:
         yield f"{count(self._detections, 'detection')} in {count(self.frames, 'frame')}."
@@ -44,11 +62,6 @@ class Tally:
             backgrounds = (f"{name} in {count(n, 'frame')}" for name, n in self._backgrounds.most_common())
             yield f"Background: {', '.join(backgrounds)}."
         for reason, names in self._blank.items():
-            yield f"No rows from {_some(names)}: {reason}"
-        if self._crowded:
-            yield f"Crowded: {_some(self._crowded)}. Dense targets hide each other; try --predictor smooth."
-
-
-def _some(names: list[str]) -> str:
-    rest = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")
+            yield f"No rows from {names}: {reason}"
+        if self._crowded.count:
+            yield f"Crowded: {self._crowded}. Dense targets hide each other; try --predictor smooth."

@@ -1,8 +1,9 @@
-"""`dimtarget evaluate`: Pd against false alarms, from images or a table of detections."""
+"""`dimtarget evaluate`: Pd against false alarms, from images, clips or a table of detections."""
 
 import argparse
 import math
 from collections.abc import Collection, Sequence
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +12,18 @@ from numpy.typing import NDArray
 from dimtarget import io
 from dimtarget.cli import _options
 from dimtarget.cli._messages import count, say
-from dimtarget.cli._search import Search
+from dimtarget.cli._workers import add_worker_options
 from dimtarget.evaluation import Evaluation, evaluate
 from dimtarget.io._paths import require_distinct_names
 from dimtarget.io._truth import holds_masks
 
 _Tables = dict[io.FrameKey, NDArray[np.void]]
 
-_SEARCH_OPTIONS = ("pfa", "size", "polarity", "mask", "predictor", "threshold", "calibrate")
+_SEARCH_OPTIONS = (
+    *("pfa", "size", "template", "spectrum", "polarity", "mask", "moving_only"),
+    *("predictor", "adapt_weights", "threshold", "calibrate", "variance", "chunk", "tile"),
+)
+_TABLE_SUFFIXES = (".csv", ".jsonl", ".ndjson", ".txt", ".mot")
 _RULES = {"box": "within the box grown by 2 px", "centroid": "at most 3 px from the centroid, one to one"}
 
 
@@ -27,21 +32,35 @@ def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
         "evaluate",
         help="score detections against known targets",
         description="Measure the probability of detection (Pd) against false alarms. "
-        "Give images to search, or a CSV of detections to score. A CSV does not tell how many frames "
-        "were searched: give the images as well, or --frames, or masks as the truth.",
+        "Give images or clips to search, or a table of detections to score. A table does not tell "
+        "how many frames were searched: give the images as well, or --frames, or masks as the truth.",
     )
     parser.add_argument(
-        "paths", nargs="+", type=Path, metavar="PATH", help="image files, folders, or a CSV of detections"
+        "paths", nargs="+", type=Path, metavar="PATH", help="files, folders, or a table of detections"
     )
     parser.add_argument(
         "--truth",
         required=True,
         type=Path,
         metavar="PATH",
-        help="CSV of boxes (image,row,col,height,width), or a folder of masks",
+        help="a CSV of boxes, a mask or YOLO text, or a folder of them",
     )
     parser.add_argument(
-        "--frames", type=_options.positive_integer, metavar="N", help="how many frames the CSV comes from"
+        "--frames", type=_options.positive_integer, metavar="N", help="how many frames the table comes from"
+    )
+    from_zero = _options.number(int, "a whole number from 0", lambda x: x >= 0)
+    parser.add_argument(
+        "--skip",
+        type=from_zero,
+        default=0,
+        metavar="N",
+        help="search, but do not score, each clip's first N frames",
+    )
+    parser.add_argument(
+        "--first-frame",
+        type=from_zero,
+        metavar="N",
+        help="the number in the name of the first frame's truth file",
     )
     parser.add_argument(
         "--protocol",
@@ -64,22 +83,30 @@ def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
         help="the loose rate to search at, in false detections per pixel and frame (default: 1e-4)",
     )
     _options.add_detector_options(parser)
+    _options.add_input_options(parser)
+    _options.add_cut_options(parser)
+    add_worker_options(parser)
     parser.set_defaults(search_defaults={name: parser.get_default(name) for name in _SEARCH_OPTIONS})
     return parser
 
 
 def run(args: argparse.Namespace) -> int:
+    from dimtarget.cli._search import files_read
+
     table, files = _inputs(args)
     require_distinct_names(files)
-    truth = io.read_truth(args.truth)
+    truth = _read_truth(files, args)
     if files:
-        _check_coverage({io.image_name(file) for file in files}, truth, args.truth)
+        _check_coverage(set(map(_name, files)), truth, args.truth)
 
     found = _read_found(table) if table else _search(files, args)
     frames = _frames(table, files, found, truth, args) if table else list(found)
     scored = {key.image for key in frames}
     _require_among(frames, [key for key in truth if key.image in scored], args.truth)
     blank: list[list[float]] = [[]] * ((args.frames or len(frames)) - len(frames))
+    frames = [key for key in frames if key.frame >= args.skip]
+    if args.skip and (args.frames or not frames):
+        raise ValueError(f"--skip {args.skip} needs the clips themselves, with more frames than that")
     result = evaluate(
         [*(found.get(key, []) for key in frames), *blank],
         [*(truth.get(key, []) for key in frames), *blank],
@@ -89,22 +116,42 @@ def run(args: argparse.Namespace) -> int:
         say("note: the truth holds no target in these frames, so Pd is undefined")
     _report(result, args.false_per_frame)
     if args.curve:
-        _write_curve(args.curve, result, inputs=[*args.paths, *files, args.truth])
+        labels = args.truth.iterdir() if args.truth.is_dir() else [args.truth]
+        _write_curve(args.curve, result, inputs=[*args.paths, *labels, *files_read(files, args)])
     return 0
 
 
 def _inputs(args: argparse.Namespace) -> tuple[Path | None, list[Path]]:
-    """The CSV of detections, if there is one, and the image files."""
-    tables = [path for path in args.paths if path.suffix.lower() == ".csv"]
-    files = io.list_images(*(path for path in args.paths if path not in tables))
+    """The table of detections, if there is one, and the images and clips."""
+    from dimtarget.cli._search import reading_of
+
+    tables = [path for path in args.paths if path.suffix.lower() in _TABLE_SUFFIXES]
+    files = reading_of(args).inputs(*(path for path in args.paths if path not in tables))
     if len(tables) > 1:
-        raise ValueError("give one CSV of detections; the truth goes after --truth")
+        raise ValueError("give one table of detections; the truth goes after --truth")
     if files and args.frames:
         raise ValueError("give the images or --frames, not both")
     for name, default in args.search_defaults.items():
         if tables and getattr(args, name) != default:
-            raise ValueError(f"--{name} sets up a search, but {tables[0]} is scored as it is")
+            raise ValueError(
+                f"--{name.replace('_', '-')} sets up a search, but {tables[0]} is scored as it is"
+            )
     return tables[0] if tables else None, files
+
+
+def _name(path: str | Path) -> str:
+    return io.image_name(Path(path).absolute())
+
+
+def _read_truth(files: Sequence[Path], args: argparse.Namespace) -> _Tables:
+    """Truth may name a single clip's frames one by one, or not name the clip at all."""
+    from dimtarget.cli._search import reading_of
+
+    if len(files) == 1:
+        with reading_of(args).open(files[0]) as source:
+            if source.is_clip or args.clip:
+                return io.read_truth(args.truth, clip=files[0], first_frame=args.first_frame)
+    return io.read_truth(args.truth, images=files)
 
 
 def _check_coverage(images: set[str], truth: _Tables, truth_path: Path) -> None:
@@ -122,26 +169,34 @@ def _read_found(path: Path) -> _Tables:
     tables = io.read_detections(path)
     require_distinct_names(tables)
     return {
-        io.FrameKey(io.image_name(image), int(frame)): table[table["frame"] == frame]
+        io.FrameKey(_name(image), int(frame)): table[table["frame"] == frame]
         for image, table in tables.items()
         for frame in np.unique(table["frame"])
     }
 
 
 def _search(files: Sequence[Path], args: argparse.Namespace) -> _Tables:
-    search = Search(files, args)
-    found = {io.FrameKey(io.image_name(r.path), r.still.frame): r.found for r in search.results()}
-    if search.failed:
-        raise ValueError(f"{count(len(search.failed), 'file')} failed, and a partial score would mislead")
+    from dimtarget.cli._search import Job
+
+    job = Job(files, args)
+    with closing(job.files()) as searched:
+        found = {io.FrameKey(_name(path), x.number): x.found for path, results in searched for x in results}
+    if job.failed:
+        raise ValueError(f"{count(len(job.failed), 'file')} failed, and a partial score would mislead")
     return found
 
 
 def _frames(
     table: Path, files: Sequence[Path], found: _Tables, truth: _Tables, args: argparse.Namespace
 ) -> list[io.FrameKey]:
-    """The frames to score. A CSV cannot tell: a frame without rows leaves no trace in it."""
+    """The frames to score. A table cannot tell: a frame without rows leaves no trace in it."""
+    from dimtarget.cli._search import reading_of
+
     if files:
-        frames = [io.FrameKey(io.image_name(f), still.frame) for f in files for still in io.read_stills(f)]
+        reading = reading_of(args)
+        frames = [
+            io.FrameKey(_name(file), frame.index) for file in files for _, frame in reading.frames(file)
+        ]
     elif holds_masks(args.truth):
         frames = list(truth)
     elif args.frames:

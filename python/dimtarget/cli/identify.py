@@ -68,7 +68,7 @@ def _read(path: Path) -> NDArray[Any]:
             return np.lib.format.open_memmap(path, mode="r").squeeze()
         except ValueError as error:
             raise ValueError(f"{path}: cannot read the array: {error}") from error
-    still = next(io.read_stills(path))
+    still = next(io.read_frames(path))
     if still.mask is not None:
         raise ValueError(f"{path} has transparent pixels; crop it to a part without them")
     return still.pixels if still.channel_axis is None else np.asarray(still.pixels.mean(axis=-1))

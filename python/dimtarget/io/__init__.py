@@ -12,10 +12,6 @@ from dimtarget.io._table_writer import TABLE_FORMATS, DetectionWriter, detection
 from dimtarget.io._truth import read_truth
 from dimtarget.io._video_writer import VideoWriter, video_writer
 
-# The names that the command line uses.
-Still = Frame
-read_stills = read_frames
-
 __all__ = [
     "IMAGE_SUFFIXES",
     "MAX_PIXELS",

@@ -1,5 +1,6 @@
 """Formats that hold one array, of which any part can be read; .npy is the plainest."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,14 @@ from dimtarget.io._source import IndexedSource
 class ArraySource(IndexedSource):
     """Frames of an array whose axes, apart from that of the bands, are ([frame,] row, col)."""
 
-    def __init__(self, path: Path, *, channel_axis: int | None = None) -> None:
+    def __init__(self, path: Path, *, channel_axis: int | None = None, volumes: bool = False) -> None:
         super().__init__(path)
         self._channel_axis = channel_axis
+        self._volumes = volumes
 
     @property
     def count(self) -> int:
-        return 1 if self._frame_axis is None else self._sizes[self._frame_axis]
+        return math.prod(self._frame_axes.values())
 
     def _set_array(self, array: Any, shape: tuple[int, ...]) -> None:
         """`array` needs only to take NumPy's basic indexing."""
@@ -32,11 +34,13 @@ class ArraySource(IndexedSource):
             self._channel_axis = axes.pop(self._channel_axis)
         while len(axes) > 2 and shape[axes[0]] == 1:
             del axes[0]
-        if self._channel_axis is None and (len(axes) == 4 or (len(axes) == 3 and shape[-1] in (3, 4))):
+        if self._volumes and len(axes) == 4:
+            self.planes = shape[axes[1]]
+        elif self._channel_axis is None and (len(axes) == 4 or (len(axes) == 3 and shape[-1] in (3, 4))):
             raise ValueError(f"an array of shape {shape} seems to have bands; give their channel_axis")
-        if len(axes) not in (2, 3) or 0 in shape:
+        if (len(axes) not in (2, 3) and not self.planes) or 0 in shape:
             raise ValueError(f"an array of shape {shape} is neither (row, col) nor (frame, row, col)")
-        self._frame_axis = axes[0] if len(axes) == 3 else None
+        self._frame_axes = {axis: shape[axis] for axis in axes[:-2]}
         self._row_axis, self._col_axis = axes[-2:]
         self.shape = shape[self._row_axis], shape[self._col_axis]
 
@@ -46,7 +50,9 @@ class ArraySource(IndexedSource):
     def _samples(self, index: int, window: Window | None) -> NDArray[Any]:
         bands = self._channel_axis
         rows, cols = fit_window(window, *self.shape, 1 if bands is None else self._sizes[bands])
-        picks = {self._frame_axis: index, self._row_axis: rows, self._col_axis: cols, bands: slice(None)}
+        place = map(int, np.unravel_index(index, list(self._frame_axes.values())))
+        picks: dict[int | None, int | slice] = dict(zip(self._frame_axes, place, strict=True))
+        picks |= {self._row_axis: rows, self._col_axis: cols, bands: slice(None)}
         samples = np.array(self._array[tuple(picks.get(axis, 0) for axis in range(len(self._sizes)))])
         if bands is None:
             return samples

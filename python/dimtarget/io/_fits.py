@@ -2,6 +2,7 @@
 
 import math
 import os
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,11 +24,13 @@ with needs_extra("fits"):
     from astropy.io import fits
     from astropy.utils.exceptions import AstropyWarning
 
+_WARNING_FILTERS = threading.RLock()  # all threads share them
+
 
 @contextmanager
 def _quietly() -> Iterator[None]:
     """Real headers break the standard in harmless ways, and astropy warns of each."""
-    with warnings.catch_warnings(action="ignore", category=AstropyWarning):
+    with _WARNING_FILTERS, warnings.catch_warnings(action="ignore", category=AstropyWarning):
         yield
 
 
@@ -39,16 +42,22 @@ class FitsSource(ArraySource):
         channel_axis: int | None = None,
         extension: int | str | None = None,
         variance: int | StrPath | None = None,
+        volumes: bool = False,
     ) -> None:
-        super().__init__(path, channel_axis=channel_axis)
+        super().__init__(path, channel_axis=channel_axis, volumes=volumes)
         self._extension = extension
         self._variance_name = variance
         self._variance: FitsSource | None = None
 
-    def add_sky(self, found: NDArray[np.void]) -> NDArray[np.void]:
+    @cached_property
+    def has_sky(self) -> bool:
         with reading(self.path), _quietly():
-            if not self._wcs.has_celestial:
-                return found
+            return bool(self._wcs.has_celestial)
+
+    def add_sky(self, found: NDArray[np.void]) -> NDArray[np.void]:
+        if not self.has_sky:
+            return found
+        with reading(self.path), _quietly():
             sky = self._wcs.pixel_to_world(found["col"].astype(float), found["row"].astype(float)).icrs
         return add_columns(found, {"ra": sky.ra.deg, "dec": sky.dec.deg})
 
@@ -90,7 +99,7 @@ class FitsSource(ArraySource):
             self.files.append(path)
         else:
             raise ValueError(f"the variance map {os.fspath(name)!r} is neither an extension nor a file")
-        variance = self._resources.enter_context(FitsSource(path, extension=extension))
+        variance = self._resources.enter_context(FitsSource(path, extension=extension, volumes=self._volumes))
         with reading(path):
             variance._open()
         if variance.shape != self.shape or variance.count not in (1, self.count):

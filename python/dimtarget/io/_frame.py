@@ -41,11 +41,6 @@ class Frame:
         """The `channel_axis` to pass to `detect`: -1 if the frame has bands."""
         return -1 if self.pixels.ndim == 3 else None
 
-    @property
-    def frame(self) -> int:
-        """`index`, by the name of its column in a table."""
-        return self.index
-
     def masked(self, ignore: NDArray[np.bool_]) -> "Frame":
         """This frame with the pixels where `ignore` is True added to its mask."""
         if not ignore.any():

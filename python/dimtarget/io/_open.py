@@ -21,6 +21,7 @@ class SourceOptions(TypedDict, total=False):
     channel_axis: int | None
     extension: int | str | None
     variance: int | StrPath | None
+    volumes: bool
 
 
 def open_source(path: StrPath, **options: Unpack[SourceOptions]) -> Source:
@@ -36,6 +37,8 @@ def open_source(path: StrPath, **options: Unpack[SourceOptions]) -> Source:
         The number or name of a FITS extension. The default is the first that holds an image.
     variance
         A FITS variance map: the number or name of an extension, or the path of another file.
+    volumes
+        Take a 4-D .npy or FITS array as (time, plane, row, col). Its planes come as frames; see `planes`.
 
     Raises
     ------
@@ -47,7 +50,9 @@ def open_source(path: StrPath, **options: Unpack[SourceOptions]) -> Source:
         Its format needs an extra, which the message names.
     """
     if unknown := options.keys() - SourceOptions.__optional_keys__:
-        raise TypeError(f"unknown option {min(unknown)!r}; there are channel_axis, extension and variance")
+        raise TypeError(
+            f"unknown option {min(unknown)!r}; there are {', '.join(SourceOptions.__annotations__)}"
+        )
     path = Path(path)
     source = _FolderSource(path, options) if path.is_dir() else _file_source(path, options)
     try:
@@ -111,7 +116,9 @@ def _file_source(path: Path, options: SourceOptions) -> Source:
     if options.get("extension") is not None or options.get("variance") is not None:
         raise ReadError(f"{path}: only FITS files take an extension or a variance map")
     if start == b"\x93NUMPY":
-        return NpySource(path, channel_axis=options.get("channel_axis"))
+        return NpySource(
+            path, channel_axis=options.get("channel_axis"), volumes=options.get("volumes", False)
+        )
     if header := path if start[:4] == b"ENVI" else _envi_header(path):
         from dimtarget.io._envi import EnviSource
 

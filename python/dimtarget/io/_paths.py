@@ -9,10 +9,8 @@ from typing import NamedTuple
 
 StrPath = str | os.PathLike[str]
 
-_FITS_SUFFIXES = {stem + packing for stem in (".fits", ".fit", ".fts") for packing in ("", ".gz", ".fz")}
-FRAME_SUFFIXES = frozenset(
-    {".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".npy", ".hdr", *_FITS_SUFFIXES}
-)
+FITS_SUFFIXES = {stem + packing for stem in (".fits", ".fit", ".fts") for packing in ("", ".gz", ".fz")}
+FRAME_SUFFIXES = frozenset({".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".npy", ".hdr", *FITS_SUFFIXES})
 VIDEO_SUFFIXES = frozenset(
     {
         ".mp4",

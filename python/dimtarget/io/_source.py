@@ -54,10 +54,13 @@ class Source(ABC):
         (height, width) of the first frame, from the header.
     frame_rate
         Frames a second of a video; otherwise None.
+    planes
+        How many frames in a row make one volume, if the file says so; otherwise None.
     """
 
     shape: tuple[int, int]
     frame_rate: float | None = None
+    planes: int | None = None
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -73,6 +76,11 @@ class Source(ABC):
     def is_clip(self) -> bool:
         """Whether the frames follow one another in time. A folder does not say so."""
         return self.count > 1
+
+    @property
+    def has_sky(self) -> bool:
+        """Whether the header has celestial coordinates, for `add_sky`."""
+        return False
 
     def frames(
         self, start: int = 0, stop: int | None = None, *, window: Window | None = None

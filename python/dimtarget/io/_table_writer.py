@@ -80,15 +80,16 @@ def detection_writer(
     format: str | None = None,
     options: Mapping[str, Any] | None = None,
     inputs: Iterable[StrPath] = (),
+    partial: StrPath | None = None,
 ) -> Iterator[DetectionWriter]:
     """Write a table, and `options` and versions in `<path>.meta.json`, when the block ends without an error.
 
     By default, .jsonl and .ndjson mean JSON Lines, .txt and .mot MOT text, and other suffixes CSV.
-    Neither file may be one of `inputs`.
+    Neither file may be one of `inputs`. `partial` is as for `atomic_write`.
     """
     inputs = list(inputs)
     is_device = Path(path).exists() and not Path(path).is_file()
-    with ExitStack() as beside, atomic_write(path, inputs=inputs) as stream:
+    with ExitStack() as beside, atomic_write(path, inputs=inputs, partial=partial) as stream:
         notes = None if is_device else beside.enter_context(atomic_write(metadata_path(path), inputs=inputs))
         writer = DetectionWriter(stream, format=format or format_of(path))
         yield writer

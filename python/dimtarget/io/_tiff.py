@@ -32,6 +32,8 @@ class TiffSource(IndexedSource):
         _check_layout(first)
         imagej = self._tiff.imagej_metadata or {}
         self._pages_per_frame: int = imagej.get("channels", 1) if first.samplesperpixel == 1 else 1
+        if imagej.get("frames", 1) > 1 and imagej.get("slices", 1) > 1:
+            self.planes = imagej["slices"]
         if imagej.get("images", 0) > len(self._pages) * first.samplesperpixel:
             self._damage = (
                 f"only {len(self._pages)} of the {imagej['images']} images in this ImageJ stack are pages"

@@ -148,7 +148,9 @@ def _clip_name(clip: StrPath) -> str:
 
 def _key_by_clip(truth: Truth, clip: StrPath, first_frame: int | None) -> Truth:
     name, labelled = _clip_name(clip), {key.image for key in truth}
-    if labelled <= {name} or (len(labelled) == 1 and any(key.frame for key in truth)):
+    if name in labelled:  # truth for a whole set of clips
+        return truth
+    if not labelled or (len(labelled) == 1 and any(key.frame for key in truth)):
         return {FrameKey(name, key.frame): targets for key, targets in truth.items()}
     if any(key.frame for key in truth):
         raise ValueError(f"the truth names several clips, so it cannot all belong to {clip}")

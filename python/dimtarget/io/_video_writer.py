@@ -14,6 +14,7 @@ from dimtarget.io._paths import StrPath
 
 if TYPE_CHECKING:
     from av.container import OutputContainer
+    from PIL.Image import Image
 
 _CONTAINERS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska"}
 
@@ -28,7 +29,7 @@ class VideoWriter:
         self._stream.codec_context.pix_fmt = "yuv420p"
         self._shape: tuple[int, ...] | None = None
 
-    def write(self, picture: ArrayLike) -> None:
+    def write(self, picture: "ArrayLike | Image") -> None:
         """Append a (row, col, 3) uint8 array or a Pillow RGB image, of the same size as the first."""
         import av
 
@@ -66,7 +67,11 @@ def video_writer(
         raise ValueError(f"{path}: a video's name must end in {', '.join(_CONTAINERS)}")
     if not 1e-3 <= frame_rate <= 1e6:
         raise ValueError(f"frame_rate must be from 0.001 to 1,000,000 frames a second, not {frame_rate}")
-    with atomic_write(path, inputs=inputs) as file, av.open(file, "w", format=kind) as container:
-        writer = VideoWriter(container, frame_rate)
-        yield writer
-        writer._finish()
+    with atomic_write(path, inputs=inputs) as file:
+        try:  # by name, because PyAV prints the errors of a Python file rather than raising them
+            with av.open(f"file:{file.name}", "w", format=kind) as container:
+                writer = VideoWriter(container, frame_rate)
+                yield writer
+                writer._finish()
+        except av.FFmpegError as error:
+            raise OSError(error.errno, error.strerror, str(path)) from error

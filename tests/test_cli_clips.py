@@ -1,0 +1,363 @@
+"""`detect` and `evaluate` on clips, volumes, cubes, FITS files and pipes."""
+
+import json
+import os
+import signal
+import threading
+import time
+from pathlib import Path
+from unittest import mock
+
+import av
+import imagecodecs
+import numpy as np
+import pytest
+import tifffile
+from astropy.io import fits
+
+import dimtarget as dt
+from command_line import command_line, start
+from dimtarget.batch._reading import Reading
+
+SHAPE = (96, 128)
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+def spot(place, peak, shape=SHAPE, sigma=1):
+    distances = sum((axis - centre) ** 2 for axis, centre in zip(np.indices(shape), place, strict=True))
+    return peak * np.exp(-distances / (2 * sigma**2))
+
+
+def noise(shape=SHAPE, seed=0):
+    return np.random.default_rng(seed).normal(100, 3, shape)
+
+
+def mover(ticks):
+    return np.stack([noise(seed=t) + spot((40, 20 + 2 * t), 60) for t in ticks]).round().astype(np.uint8)
+
+
+def write_video(name, ticks):
+    with av.open(name, "w") as container:
+        stream = container.add_stream("ffv1", 25, height=SHAPE[0], width=SHAPE[1], pix_fmt="gray")
+        for tick, pixels in zip(ticks, mover(ticks), strict=True):
+            frame = av.VideoFrame.from_ndarray(pixels, format="gray")
+            frame.pts = tick
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+
+
+def read(name):
+    (table,) = dt.io.read_detections(name).values()
+    return table
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    np.save("clip.npy", CLIP)
+    Path("frames").mkdir()
+    for number, pixels in enumerate(CLIP):
+        Path(f"frames/{number}.png").write_bytes(imagecodecs.png_encode(pixels))
+    return command_line(capsys)
+
+
+CLIP = mover(range(20))
+
+
+@pytest.mark.parametrize("line", ["clip.npy", "frames --clip", "clip.npy --workers 1"])
+def test_a_clip_gives_the_rows_of_the_library(cli, line):
+    assert cli(f"detect {line} -o found.csv").status == 0
+    np.testing.assert_array_equal(read("found.csv"), dt.detect(CLIP))
+    assert dt.io.read_metadata("found.csv").options["pfa"] == 1e-6
+    assert not list(Path().glob("*.journal*"))
+
+
+@pytest.mark.parametrize("line", ["frames", "clip.npy --stills"])
+def test_stills_have_no_tracks(cli, line):
+    assert [row["track"] for row in cli(f"detect {line} --pfa 1e-9").rows] == ["-1"] * 20
+
+
+def test_video_supplies_the_time_of_dropped_frames(cli):
+    ticks = [*range(10), *range(14, 24)]
+    write_video("gaps.mkv", ticks)
+    assert cli("detect gaps.mkv -o found.jsonl --tracks tracks.jsonl").status == 0
+    np.testing.assert_allclose(read("found.jsonl")["time"], np.divide(ticks, 25))
+    (track,) = map(json.loads, Path("tracks.jsonl").read_text().splitlines())
+    assert (track["count"], track["col_velocity"]) == (20, pytest.approx(2, abs=0.02))
+
+
+def test_mot_text(cli):
+    lines = cli("detect clip.npy --format mot").out.splitlines()
+    assert [line.split(",")[:2] for line in lines] == [[str(frame), "1"] for frame in range(1, 21)]
+
+
+@pytest.mark.parametrize("options", ["", "--workers 1"])
+def test_a_truncated_video_keeps_its_rows(cli, options):
+    write_video("cut.mkv", range(30))
+    os.truncate("cut.mkv", Path("cut.mkv").stat().st_size // 2)
+    run = cli(f"detect cut.mkv clip.npy -o found.csv {options}")
+    assert run.status == 1 and "cut.mkv: cannot be read: the video is cut short" in run.err
+    tables = dt.io.read_detections("found.csv")
+    assert 10 < len(tables["cut.mkv"]) < 16 and len(tables["clip.npy"]) == 20
+
+
+def test_a_frame_of_another_shape_ends_only_its_clip(cli):
+    Path("frames/5.png").write_bytes(imagecodecs.png_encode(CLIP[5, :50]))
+    run = cli("detect frames clip.npy --clip")
+    assert run.status == 1 and "this frame is 50 x 128" in run.err
+    assert [place[:2] for place in run.places] == [("frames", n) for n in range(5)] + [
+        ("clip.npy", n) for n in range(20)
+    ]
+
+
+def test_the_next_frame_is_decoded_during_detection(cli):
+    decoding, frames, push = [threading.Event() for _ in range(21)], Reading.frames, dt.Detector.push
+    overlapped = []
+
+    def watched_frames(*arguments):
+        for item in frames(*arguments):
+            decoding[item[1].index].set()
+            yield item
+        decoding[20].set()
+
+    def waiting_push(*arguments, **options):
+        overlapped.append(decoding[len(overlapped) + 1].wait(1))
+        return push(*arguments, **options)
+
+    with (
+        mock.patch.object(Reading, "frames", watched_frames),
+        mock.patch.object(dt.Detector, "push", waiting_push),
+    ):
+        cli("detect clip.npy")
+    assert overlapped == [True] * 20
+
+
+@pytest.mark.parametrize("options", ["", "--workers 1 --chunk 10"])
+def test_video_and_report(cli, options):
+    assert cli(f"detect clip.npy --video marked.mp4 --report page.html {options}").status == 0
+    marked = np.stack(list(dt.io.frames("marked.mp4"))).astype(int)
+    zoom = marked.shape[2] // SHAPE[1]
+    coloured = (
+        marked[-1, 40 * zoom - 5 : 41 * zoom + 5, :, 0] - marked[-1, 40 * zoom - 5 : 41 * zoom + 5, :, 2] > 80
+    )
+    assert len(marked) == 20 and coloured.any(axis=0)[22 * zoom : 45 * zoom].mean() > 0.7  # the trail
+    assert '"frames":20' in Path("page.html").read_text()
+
+
+def test_classifier(cli):
+    model = FIXTURES / "tracks-v1.dtm"
+    expected = dt.groups.classify_tracks(dt.detect(CLIP), dt.load(model))
+    with mock.patch.object(dt.plot.Marker, "draw", autospec=True, side_effect=dt.plot.Marker.draw) as draw:
+        run = cli(f"detect clip.npy --classifier {model} --tracks t.jsonl --video v.mp4 --report r.html")
+    track, name = json.loads(Path("t.jsonl").read_text()), expected.tracks["class"][0]
+    assert (track["class"], track["group"]) == (name, 0)
+    assert track["probability"] == pytest.approx(expected.tracks["probability"][0])
+    assert [call.kwargs["labels"][0].startswith(name) for call in draw.call_args_list] == [True] * 20
+    assert expected.descriptions[0] in run.err and f'"{name}"' in Path("r.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("line", "options"),
+    [
+        (
+            "--predictor PerSegment:radius=2,centred=False",
+            {"predictor": dt.predictors.PerSegment(radius=2, centred=False)},
+        ),
+        (f"--predictor {FIXTURES / 'tree-v1.dtm'}", {"predictor": dt.load(FIXTURES / "tree-v1.dtm")}),
+        ("--threshold Windowed:tail=student", {"threshold": dt.thresholds.Windowed(tail="student")}),
+        (
+            "--predictor Uniform --adapt-weights",
+            {"predictor": dt.predictors.Uniform(), "adapt_weights": True},
+        ),
+        ("--template shape.npy --pfa 0.02", {"template": spot((3, 3), 1, (7, 7)), "pfa": 0.02}),
+        ("--moving-only", {"moving_only": True}),
+    ],
+)
+def test_named_stages_and_arrays(cli, line, options):
+    np.save("shape.npy", spot((3, 3), 1, (7, 7)))
+    assert cli(f"detect clip.npy -o found.csv {line}").status == 0
+    np.testing.assert_array_equal(read("found.csv"), dt.detect(CLIP, **options))
+
+
+def test_a_cube_with_a_known_spectrum(cli):
+    spectrum = np.array([1.5, 0, -1, 2, 0.5])
+    cube = noise((5, *SHAPE)) + spectrum[:, None, None] * spot((30, 70), 20)
+    np.save("cube.npy", cube)
+    Path("spectrum.csv").write_bytes("\ufeff1,5\r\n0\r\n\r\n-1\r\n2\r\n0,5\r\n".encode())
+    cli("detect cube.npy --channel-axis 0 --spectrum spectrum.csv -o found.csv")
+    np.testing.assert_array_equal(read("found.csv"), dt.detect(cube, channel_axis=0, spectrum=spectrum))
+    assert read("found.csv")["col"].round().tolist() == [70]
+
+
+def test_volumes(cli):
+    shape = (16, 40, 48)
+    volumes = np.float32([noise(shape, t) + spot((6, 20, 10 + t), 60, shape) for t in range(3)])
+    np.save("4d.npy", volumes)
+    np.save("flat.npy", np.concatenate(volumes))
+    tifffile.imwrite("hyperstack.tif", volumes, imagej=True, metadata={"axes": "TZYX"})
+    Path("times").mkdir()
+    for number, volume in enumerate(volumes):
+        np.save(f"times/{number}.npy", volume)
+    for line in (
+        "4d.npy --volume",
+        "flat.npy --planes 16",
+        "hyperstack.tif --volume",
+        "times --volume --clip",
+    ):
+        assert cli(f"detect {line} -o found.csv").status == 0
+        np.testing.assert_array_equal(read("found.csv"), dt.detect(volumes, spatial_dims=3))
+    (row,) = cli("detect times/0.npy --volume --pictures marked").rows
+    assert (round(float(row["plane"])), row["track"]) == (6, "-1") and Path("marked/0-marked.png").exists()
+    assert "has only 8 of 20 planes" in cli("detect flat.npy --planes 20").err
+
+
+def test_sky_coordinates_where_the_header_has_them(cli):
+    header = {"CTYPE1": "RA---TAN", "CTYPE2": "DEC--TAN", "CRVAL1": 30, "CRPIX1": 71, "CRPIX2": 31}
+    header |= {"CRVAL2": -10, "CDELT1": -1e-3, "CDELT2": 1e-3}
+    image = noise() + spot((30, 70), 90)
+    fits.writeto("plain.fits", image)
+    fits.writeto("sky.fits", image, fits.Header(header))
+    plain, sky = cli("detect plain.fits sky.fits").rows
+    assert (float(sky["ra"]), float(sky["dec"])) == pytest.approx((30, -10), abs=1e-4)
+    assert not np.isfinite(float(plain["ra"]))
+    assert "ra" not in cli("detect plain.fits").rows[0]
+
+
+def write_weighted(image, variance):
+    parts = [fits.ImageHDU(variance, name="VAR"), fits.ImageHDU(image, name="SCI")]
+    fits.HDUList([fits.PrimaryHDU(), *parts]).writeto("field.fits")
+    return "detect field.fits --extension SCI -o found.csv"
+
+
+def test_a_variance_map_weights_the_search(cli):
+    rng, shape = np.random.default_rng(0), (256, 256)
+    deviation = np.where(rng.random(shape) < 0.03, 100.0, 5.0)
+    places = [(row, col) for row in range(30, 250, 40) for col in range(30, 250, 40)]
+    image = 1000 + sum(spot(place, 35, shape, 1.2) for place in places) + rng.normal(0, deviation)
+    line, boxes = write_weighted(image, deviation**2), [(*place, 1, 1) for place in places]
+    cli(line)
+    assert dt.evaluate([read("found.csv")], [boxes]).hits < 10
+    cli(f"{line} --variance VAR")
+    weighted = dt.evaluate([found := read("found.csv")], [boxes])
+    assert weighted.hits >= 34 and weighted.false <= 1
+    assert np.median(found["amplitude"]) == pytest.approx(35, rel=0.1)
+    assert np.median(found["flux"]) == pytest.approx(35 * 2 * np.pi * 1.2**2, rel=0.15)
+
+
+def test_a_stars_own_photon_noise_does_not_bias_its_flux(cli):
+    expected = 100 + spot((30, 70), 20_000, sigma=1.5)
+    cli(write_weighted(np.random.default_rng(0).poisson(expected), expected) + " --variance 1")
+    (star,) = read("found.csv")
+    assert (star["amplitude"], star["flux"]) == pytest.approx((20_000, (expected - 100).sum()), rel=0.05)
+
+
+def test_an_envi_cube_is_never_written_over(cli):
+    from spectral.io import envi
+
+    envi.save_image("cube.hdr", noise((*SHAPE, 5)), ext=".dat")
+    assert "is an input" in cli("detect cube.hdr -o cube.dat").err
+
+
+def test_evaluate_clips(cli):
+    Path("truth").mkdir()
+    boxes = "frame,row,col,height,width\n" + "".join(f"{t},40,{20 + 2 * t},3,3\n" for t in range(20))
+    for name in ("clip", "frames"):
+        Path(f"truth/{name}.csv").write_text(boxes)
+    Path("any-name.csv").write_text(boxes)
+    assert "(40 of 40 targets)" in cli("evaluate clip.npy frames --clip --truth truth").out
+    assert "(15 of 15 targets)" in cli("evaluate clip.npy --truth truth --skip 5").out
+    direct = cli("evaluate frames --clip --truth any-name.csv")
+    cli("detect frames --clip --pfa 1e-4 -o found.jsonl")
+    assert "(20 of 20 targets)" in direct.out
+    assert cli("evaluate found.jsonl frames --clip --truth any-name.csv") == direct
+    assert "is an input" in cli("evaluate clip.npy --truth truth --curve truth/clip.csv").err
+
+
+RAW = f"detect - --shape {SHAPE[0]} {SHAPE[1]} --dtype >u2"
+
+
+def test_raw_frames_are_answered_one_by_one(cli):
+    with start(f"{RAW} --format jsonl") as process:
+        for number, pixels in enumerate(CLIP[:3]):
+            process.stdin.write(pixels.astype(">u2").tobytes())
+            process.stdin.flush()
+            row = json.loads(process.stdout.readline())
+            assert (row["frame"], round(row["col"]), row["track"]) == (number, 20 + 2 * number, 0)
+        _, errors = process.communicate(b"half a frame")
+    assert process.returncode == 1 and b"ends 12 bytes into frame 3" in errors
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def lines_written():
+    return max((path.read_bytes().count(b"\n") for path in Path().glob(".*.part")), default=0)
+
+
+def test_ctrl_c_ends_a_live_stream_and_keeps_its_rows(cli):
+    with start(f"{RAW} -o found.csv --tracks tracks.csv") as process:
+        process.stdin.write(CLIP.astype(">u2").tobytes())
+        process.stdin.flush()
+        wait_for(lambda: lines_written() == 21)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait(10) == 130
+    assert len(read("found.csv")) == 20 and len(Path("tracks.csv").read_text().splitlines()) == 2
+
+
+def test_ctrl_c_gets_through_native_code(cli):
+    stuck = "import dimtarget as dt, hashlib; push = dt.Detector.push; left = iter(range(5))\n"
+    stuck += "dt.Detector.push = lambda *a, **k: push(*a, **k) if next(left, 9) < 9 else "
+    stuck += "print(flush=True) or hashlib.pbkdf2_hmac('sha512', b'', b'', 10**9)"
+    with start("detect clip.npy -o found.csv", setup=stuck) as process:
+        try:
+            process.stdout.readline()
+            time.sleep(0.1)
+            os.killpg(process.pid, signal.SIGINT)
+            assert process.wait(10) == 130
+        finally:
+            process.kill()
+    assert len(read("found.csv.partial")) == 5 and not lines_written() and not Path("found.csv").exists()
+
+
+@pytest.mark.parametrize("workers", ["", "--workers 2"])
+def test_the_same_command_resumes_after_ctrl_c(cli, workers):
+    for number in range(10):
+        np.save(f"clip{number}.npy", np.tile(CLIP, (2, 1, 1)))
+    line = "detect " + " ".join(f"clip{number}.npy" for number in range(10))
+    Path("found.csv").write_text("earlier")
+    with start(f"{line} -o found.csv {workers}") as process:
+        wait_for(lambda: lines_written() > 100)
+        os.killpg(process.pid, signal.SIGINT)
+        _, errors = process.communicate(timeout=10)  # the pipes close when the workers are gone too
+    assert process.returncode == 130 and b"the same command resumes" in errors and b"Traceback" not in errors
+    assert Path("found.csv").read_text() == "earlier" and "clip1.npy" in dt.io.read_detections(
+        "found.csv.partial"
+    )
+
+    with mock.patch.object(dt, "Detector", wraps=dt.Detector) as detector:
+        assert cli(f"{line} -o found.csv").status == 0
+    assert detector.call_count <= 9
+    assert Path("found.csv").read_text() == cli(line).out
+    assert {path.name for path in Path().glob("found*")} == {"found.csv", "found.csv.meta.json"}
+
+
+@pytest.mark.parametrize(
+    ("line", "culprit"),
+    [
+        ("clip.npy -o found.csv", "found.csv"),
+        ("frames -o found.csv", "found.csv"),
+        ("clip.npy --video v.mp4", "v.mp4"),
+    ],
+)
+def test_a_full_disk_leaves_earlier_files_whole(cli, line, culprit):
+    Path(culprit).write_text("earlier")
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))"
+    with start(f"detect {line}", setup=limit) as process:
+        _, errors = process.communicate()
+    (message,) = errors.decode().splitlines()
+    assert process.returncode == 1 and message.startswith("dimtarget: error: ") and culprit in message
+    assert Path(culprit).read_text() == "earlier" and not list(Path().glob(".*.part"))
