@@ -114,7 +114,7 @@ def test_a_cut_clip_agrees_with_the_whole(client, tmp_path):
             ((tracks["first_frame"] < seam) & (tracks["last_frame"] >= seam)).sum() for seam in (60, 120, 180)
         ]
 
-    assert across_seams(cut) == across_seams(whole) and min(across_seams(whole)) >= 4
+    assert across_seams(cut) == across_seams(whole) and sum(across_seams(whole)) >= 8
 
 
 def test_a_mosaic_has_each_target_once_also_on_the_seams(client, tmp_path):

@@ -219,6 +219,7 @@ def test_evaluate_says_when_truth_is_left_out(cli):
         ("detect images --predictor Tree", "Tree.train"),
         ("detect images --threshold Windowed:21", "key=value"),
         ("detect images --predictor truth.csv", "truth.csv"),
+        ("detect images --verifier infared", "infared"),
         ("detect images --classifier truth.csv", "truth.csv"),
         ("detect images --spectrum truth.csv", "one number a line"),
         ("detect images --adapt-weights", "needs a predictor object"),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import threading
 import time
@@ -137,10 +138,8 @@ def test_video_and_report(cli, options):
     assert cli(f"detect clip.npy --video marked.mp4 --report page.html {options}").status == 0
     marked = np.stack(list(dt.io.frames("marked.mp4"))).astype(int)
     zoom = marked.shape[2] // SHAPE[1]
-    coloured = (
-        marked[-1, 40 * zoom - 5 : 41 * zoom + 5, :, 0] - marked[-1, 40 * zoom - 5 : 41 * zoom + 5, :, 2] > 80
-    )
-    assert len(marked) == 20 and coloured.any(axis=0)[22 * zoom : 45 * zoom].mean() > 0.7  # the trail
+    red, _, blue = marked[-1, 39 * zoom : 42 * zoom, 24 * zoom : 45 * zoom].T
+    assert len(marked) == 20 and (red - blue > 30).any(axis=1).mean() > 0.9  # the trail
     assert '"frames":20' in Path("page.html").read_text()
 
 
@@ -170,11 +169,14 @@ def test_classifier(cli):
             {"predictor": dt.predictors.Uniform(), "adapt_weights": True},
         ),
         ("--template shape.npy --pfa 0.02", {"template": spot((3, 3), 1, (7, 7)), "pfa": 0.02}),
+        ("--verifier infrared --threshold clutter", {"verifier": "infrared", "threshold": "clutter"}),
+        ("--verifier own.dtm --threshold clutter", {"verifier": "infrared", "threshold": "clutter"}),
         ("--moving-only", {"moving_only": True}),
     ],
 )
 def test_named_stages_and_arrays(cli, line, options):
     np.save("shape.npy", spot((3, 3), 1, (7, 7)))
+    shutil.copy(Path(dt.__file__).parent / "models" / "infrared.dtm", "own.dtm")
     assert cli(f"detect clip.npy -o found.csv {line}").status == 0
     np.testing.assert_array_equal(read("found.csv"), dt.detect(CLIP, **options))
 
@@ -187,6 +189,8 @@ def test_a_cube_with_a_known_spectrum(cli):
     cli("detect cube.npy --channel-axis 0 --spectrum spectrum.csv -o found.csv")
     np.testing.assert_array_equal(read("found.csv"), dt.detect(cube, channel_axis=0, spectrum=spectrum))
     assert read("found.csv")["col"].round().tolist() == [70]
+    cli("detect cube.npy --channel-axis 0 --grey -o grey.csv")
+    assert read("grey.csv")["flux"] == pytest.approx(dt.detect(cube.mean(axis=0))["flux"], rel=1e-4)
 
 
 def test_volumes(cli):

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dimtarget import io
+from dimtarget._models import load
 from dimtarget._options import Options, core_options
 from dimtarget._results import Table
 from dimtarget.batch._clips import cut_clip, join_clip
@@ -158,6 +159,8 @@ def make_search(options: Mapping[str, Any], reading: Reading, false_per_frame: f
     if isinstance(variance := source.get("variance"), str) and Path(variance).is_file():
         source["variance"] = Path(variance)  # so that a journal notices a new map
     settings = {name: value for name, value in sorted(options.items()) if name != "threads"}
+    if isinstance(verifier := settings.get("verifier"), str | PathLike) and verifier != "infrared":
+        settings["verifier"] = load(verifier)  # once, and workers need not see its file
     return Search(
         settings, replace(reading, source=source), false_per_frame, Incidental(options.get("threads"))
     )

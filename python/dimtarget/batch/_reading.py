@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,6 +35,7 @@ class Reading:
     clip: bool | None = None
     volume: bool = False
     planes: int | None = None
+    grey: bool = False
 
     def inputs(self, *paths: StrPath) -> list[Path]:
         """What is searched as one: each file, and each folder that is a clip."""
@@ -73,7 +75,7 @@ class Reading:
                 if self.volume
                 else source.frames(start, stop, window=window)
             )
-            for frame in frames:
+            for frame in map(partial(as_grey, dims=2 + self.volume), frames) if self.grey else frames:
                 if mask is not None and not window:
                     _require_shape(mask.shape, self.shape_of(frame)[-2:])  # a folder's frames may differ
                 yield (
@@ -115,6 +117,16 @@ class Reading:
             if len(some) < depth:
                 raise ValueError(f"volume {index} has only {len(some)} of {depth} planes")
             yield _stacked(some, index)
+
+
+def as_grey(frame: io.Frame, dims: int = 2) -> io.Frame:
+    """The mean of the bands, if there are any."""
+    if frame.pixels.ndim == dims:
+        return frame
+    bands = frame.pixels.shape[-1]
+    return replace(
+        frame, pixels=frame.pixels @ np.full(bands, 1 / bands, np.result_type(frame.pixels, np.float32))
+    )
 
 
 def _stacked(planes: list[io.Frame], index: int) -> io.Frame:

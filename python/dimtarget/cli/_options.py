@@ -62,6 +62,7 @@ def add_detector_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="fitted (default), smooth for crowds, a class such as PerSegment:radius=3, or a model file",
     )
+    add("--verifier", metavar="NAME", help="rescore peaks in clutter: infrared, or a model file")
     add("--adapt-weights", action="store_true", help="adapt the target's weights to such a class or model")
     curve = group.add_mutually_exclusive_group()
     curve.add_argument(
@@ -88,6 +89,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> "argparse._ArgumentGro
     kind("--clip", action="store_const", const=True, help="take each folder as the frames of one clip")
     kind("--stills", action="store_const", const=False, dest="clip", help="search each frame on its own")
     add = group.add_argument
+    add("--grey", action="store_true", help="search the mean of the colours or bands")
     add("--channel-axis", type=int, metavar="AXIS", help="the axis of bands in a .npy or FITS array")
     add("--extension", type=number_or_name, metavar="HDU", help="FITS: the image's number or name")
     add("--variance", type=number_or_name, metavar="HDU|FILE", help="FITS: a map to weight the search by")

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 import dimtarget as dt
 from dimtarget import io
 from dimtarget.batch._files import Cuts, make_search, search_files
-from dimtarget.batch._reading import Origin, Reading
+from dimtarget.batch._reading import Origin, Reading, as_grey
 from dimtarget.batch._search import FrameResult, Search, SearchError, blaming
 from dimtarget.cli import _stages
 from dimtarget.cli._messages import report_error
@@ -26,8 +26,17 @@ from dimtarget.io._paths import suffix_of
 STDIN = Path("-")
 Files = Generator[tuple[Path, Iterator[FrameResult]], None, None]
 
-_PLAIN_OPTIONS = ("pfa", "size", "polarity", "adapt_weights", "moving_only", "threads")
-_FILE_OPTIONS = ("mask", "template", "spectrum", "predictor", "threshold", "variance", "classifier")
+_PLAIN_OPTIONS = ("pfa", "size", "polarity", "adapt_weights", "moving_only", "verifier", "threads")
+_FILE_OPTIONS = (
+    "mask",
+    "template",
+    "spectrum",
+    "predictor",
+    "threshold",
+    "variance",
+    "verifier",
+    "classifier",
+)
 
 
 class Job:
@@ -83,6 +92,7 @@ class Job:
         args, name = self._args, Path("stdin")
         mask = self.search.reading.mask_for(tuple(args.shape))
         frames = io.read_raw(sys.stdin.buffer, shape=(*args.shape, args.bands), dtype=args.dtype)
+        frames = map(as_grey, frames) if args.grey else frames
         origin = Origin(is_clip=args.clip is not False)
 
         def results() -> Iterator[FrameResult]:
@@ -109,7 +119,9 @@ def reading_of(args: argparse.Namespace) -> Reading:
     )
     mask = io.read_mask(args.mask) if args.mask and not args.tile else args.mask  # a tile reads only its part
     planes = vars(args).get("planes")
-    return Reading(source, mask, args.clip, vars(args).get("volume", False) or bool(planes), planes)
+    return Reading(
+        source, mask, args.clip, vars(args).get("volume", False) or bool(planes), planes, args.grey
+    )
 
 
 def _detector_options(args: argparse.Namespace) -> dict[str, Any]:

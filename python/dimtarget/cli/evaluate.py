@@ -21,7 +21,17 @@ _Tables = dict[io.FrameKey, NDArray[np.void]]
 
 _SEARCH_OPTIONS = (
     *("pfa", "size", "template", "spectrum", "polarity", "mask", "moving_only"),
-    *("predictor", "adapt_weights", "threshold", "calibrate", "variance", "chunk", "tile"),
+    *(
+        "grey",
+        "verifier",
+        "predictor",
+        "adapt_weights",
+        "threshold",
+        "calibrate",
+        "variance",
+        "chunk",
+        "tile",
+    ),
 )
 _TABLE_SUFFIXES = (".csv", ".jsonl", ".ndjson", ".txt", ".mot")
 _RULES = {"box": "within the box grown by 2 px", "centroid": "at most 3 px from the centroid, one to one"}

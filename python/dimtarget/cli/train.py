@@ -87,9 +87,9 @@ def _labelled(
     files: Sequence[Path], truth: dict[io.FrameKey, NDArray[np.void]]
 ) -> Iterator[tuple[NDArray[Any], ArrayLike]]:
     for file in files:
-        for still in io.read_stills(file):
+        for still in io.read_frames(file):
             grey = still.pixels if still.channel_axis is None else still.pixels.mean(axis=-1)
-            key = io.FrameKey(io.image_name(file), still.frame)
+            key = io.FrameKey(io.image_name(file), still.index)
             yield with_gaps(grey, still.mask), truth.get(key, [])
 
 

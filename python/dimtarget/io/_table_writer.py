@@ -126,9 +126,9 @@ def _column_types(found: NDArray[np.void]) -> dict[str, str]:
 
 def _values(column: NDArray[Any]) -> list[Any]:
     """Python values that print with the fewest digits that read back exactly."""
-    if column.dtype.kind == "f":
+    if column.dtype.kind == "f" and column.dtype != float:
         return [float(digits) for digits in column.astype(str)]
-    return list(column.tolist() if column.dtype.kind in "biu" else map(str, column.astype(str)))
+    return list(column.tolist() if column.dtype.kind in "biuf" else map(str, column.astype(str)))
 
 
 def _rows(image: str, found: NDArray[np.void]) -> Iterator[tuple[Any, ...]]:
