@@ -1,19 +1,17 @@
-"""`dimtarget demo`: the detector at work on a simulated scene."""
+"""`dimtarget demo`: the detector at work on a simulated clip."""
 
 import argparse
 from pathlib import Path
 
-import dimtarget as dt
-from dimtarget import io, plot
+from dimtarget import io
 from dimtarget.cli import _options
-from dimtarget.evaluation import evaluate
 
 
 def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = commands.add_parser(
         "demo",
-        help="find faint targets in a simulated scene",
-        description="Simulate faint targets among clouds, find them with the defaults and draw the result.",
+        help="find faint targets in a simulated clip",
+        description="Simulate a clip with a target too faint for any one frame, search it and draw the result.",
     )
     parser.add_argument(
         "-o",
@@ -33,22 +31,23 @@ def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
 
 
 def run(args: argparse.Namespace) -> int:
-    from dimtarget._scene import simulate  # loads numpy.random, which --help does without
+    from dimtarget.plot import _demo
 
     if args.output.suffix.lower() != ".png":
         raise ValueError(f"{args.output}: the picture is a PNG file, so its name must end in .png")
-    image, truth = simulate(args.seed)
-    found, summary = dt.detect(image, return_summary=True)
-    result = evaluate([found], [truth])
     with io.atomic_write(args.output) as stream:
-        plot.mark(image, found, truth=truth).save(stream, "PNG")
+        demo = _demo.search(args.seed)
+        _demo.picture(demo).save(stream, "PNG", optimize=True)
 
+    frames, rows, cols = demo.clip.images.shape
+    streamed, alone = demo.frames_found(demo.stream), demo.frames_found(demo.stills)
+    found = int((streamed >= frames / 2).sum())
     print(
-        f"Simulated {result.targets} faint targets among clouds, {image.shape[1]} x {image.shape[0]} pixels."
+        f"Simulated {len(streamed)} targets in {frames} frames of {cols} x {rows} from a panning camera.\n"
+        f"Found {found} in at least half of the frames, missed {len(streamed) - found}.\n"
+        f"False rows: {demo.stream.false} of {len(demo.found)} ({demo.expected_false:.0f} expected).\n"
+        f"The faintest target was found in {streamed[_demo.FAINT]} frames; "
+        f"searching each frame alone finds it in {alone[_demo.FAINT]}.\n"
+        f"Wrote {args.output}."
     )
-    print(
-        f"Found {result.hits}, missed {result.targets - result.hits}, "
-        f"false {result.false} (expected {summary.expected_false:.2g})."
-    )
-    print(f"Wrote {args.output}: squares are the true targets, rings the detections with their scores.")
     return 0
