@@ -11,7 +11,7 @@ def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = commands.add_parser(
         "demo",
         help="find faint targets in a simulated clip",
-        description="Simulate a clip with a target too faint for any one frame, search it and draw the result.",
+        description="Simulate a clip with a target too faint for any one frame, search it and draw it.",
     )
     parser.add_argument(
         "-o",

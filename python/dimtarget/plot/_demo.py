@@ -58,15 +58,15 @@ def search(seed: int) -> Demo:
 
 def picture(demo: Demo) -> Image.Image:
     with style.context(["default", "dark_background", {"font.size": 10, "axes.titlesize": 10.5}]):
-        figure = Figure(figsize=(12, 5.75), dpi=100, facecolor="#0f1217", layout="constrained")
-        axes = figure.subplot_mosaic("ABC;ADD", width_ratios=(3.75, 1, 1), height_ratios=(1, 1.1))
+        figure = Figure(figsize=(11, 5.3), dpi=100, facecolor="#0f1217")
+        figure.set_layout_engine("constrained", h_pad=0.1, w_pad=0.08)
+        axes = figure.subplot_mosaic("ABC;ADD", width_ratios=(4, 1, 1), height_ratios=(1, 1.1))
         _draw_frame(axes["A"], demo)
         _draw_chips(axes["B"], axes["C"], demo.clip)
         _draw_scores(axes["D"], demo)
         canvas = FigureCanvasAgg(figure)
         pixels, size = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
-    # A palette makes the file a third of the size.
-    return Image.frombytes("RGBA", size, pixels).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+    return Image.frombytes("RGBA", size, pixels).convert("RGB")
 
 
 def _draw_frame(axes: Axes, demo: Demo) -> None:
@@ -76,6 +76,7 @@ def _draw_frame(axes: Axes, demo: Demo) -> None:
     axes.imshow(marked, interpolation="bilinear")
     axes.set_title(f"The last of {_FRAMES} frames from a panning camera, with scores and trails")
     axes.set_axis_off()
+    axes.set_anchor("N")
     end = demo.clip.truth[demo.clip.truth["track"] == FAINT][-1]
     colour = np.divide(TRUTH_COLOUR, 255)
     axes.annotate(
