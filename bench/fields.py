@@ -1,4 +1,4 @@
-"""Random fields, their identification and the adaptive predictors, beside their peers and their papers."""
+"""Random fields, their identification and the adaptive predictors, beside their peers."""
 
 import functools
 import time

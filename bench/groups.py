@@ -1,4 +1,4 @@
-"""Recognition of groups: error rates, QuaPy beside it, and tracks' classes. Only `thermal` reads data."""
+"""Recognition of groups: QuaPy beside it, and tracks' classes. Only `thermal` reads data."""
 
 import math
 import time
@@ -22,35 +22,6 @@ Array = NDArray[Any]
 Clip = tuple[Array, Any]
 
 FLIERS = ["bird", "drone"]
-
-
-def errors(_: Data) -> None:
-    """Two classes, N(+1, 1) and N(-1, 1), in 60,000 groups of 10."""
-    rng = np.random.default_rng(0)
-    rows: dict[str, list[float]] = {}
-    for share in (rng.beta(0.5, 0.5, (60_000, 1)), 0.5):
-        truth = (rng.random((60_000, 10)) >= share).astype(int)
-        evidence, held_out = _measure(truth, rng), _measure(known := np.arange(100_000) % 2, rng)
-        rules: dict[str, dict[str, Any]] = {
-            "each object alone": {},
-            "bayes, concentration 1": {"concentration": 1},
-            "bayes, fitted concentration": {
-                "concentration": groups.fit_concentration(_measure(truth[:500], rng))
-            },
-            "leave_one_out, concentration 1": {"rule": "leave_one_out", "concentration": 1},
-            "soft_removal": {"rule": "soft_removal"},
-            "hard_removal": {"rule": "hard_removal"},
-        }
-        for method in ("cc", "pcc", "acc", "pacc", "mean_matching", "em"):
-            rules[f"plug_in, {method}"] = {
-                "rule": "plug_in",
-                "estimator": _estimator(method, held_out, known),
-            }
-        for name, options in rules.items():
-            rows.setdefault(name, []).append(
-                100 * np.mean(groups.recognize(evidence, **options).labels != truth)
-            )
-    print_table("Errors, %", ["clustered", "independent"], rows, 2)
 
 
 def agreement(_: Data) -> None:
@@ -306,10 +277,6 @@ class _Trial:
         )
 
 
-def _measure(truth: Array, rng: np.random.Generator) -> groups.Evidence:
-    return groups.from_measurements(rng.normal(1 - 2 * truth), means=[1, -1], variances=[1, 1])
-
-
 def _estimator(method: str, held_out: groups.Evidence, truth: Array) -> groups.Estimator:
     return groups.Estimator(method, held_out=(held_out, truth) if method in ("acc", "pacc") else None)
 
@@ -326,4 +293,4 @@ def _best_times(jobs: Mapping[str, Callable[[], object]]) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    run(__doc__, [errors, agreement, speed, large, flocks, thermal, crowds])
+    run(__doc__, [agreement, speed, large, flocks, thermal, crowds])

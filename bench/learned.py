@@ -124,9 +124,7 @@ def other_learners(_: Data) -> None:
         "one dimtarget tree": (ours(noisy)[held], 0.159),
     }
     table = {k: [np.mean((y - clean[held]) ** 2) / SIGMA**2, study] for k, (y, study) in outputs.items()}
-    print_table(
-        "Error over the noise variance (Kopenkov: 0.16 on his image)", ["measured", "NumPy study"], table, 3
-    )
+    print_table("Error over the noise variance", ["measured", "NumPy study"], table, 3)
 
 
 def crop(image: Image, rows: int, cols: int) -> Image:
@@ -183,9 +181,7 @@ def clutter(data: Data) -> None:
         k: [np.median(20 * np.log10(np.divide(deviations["ring mean"], deviations[k]))), study[k]]
         for k in study
     }
-    print_table(
-        "Median gain over the ring mean, dB (Li and Tursun: above 0)", ["measured", "NumPy study"], gains, 1
-    )
+    print_table("Median gain over the ring mean, dB", ["measured", "NumPy study"], gains, 1)
     wins = np.less(deviations["tree"], deviations["linear"])
     print(f"The tree beats one linear fit on {wins.sum()} of {wins.size} frames (NumPy study: 39 of 43).\n")
 

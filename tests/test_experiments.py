@@ -116,6 +116,40 @@ def test_labelled_files_are_found_beside_the_experiment():
         experiments.run(file)
 
 
+@pytest.mark.parametrize(
+    "option",
+    [
+        *(f'predictor = "{name}"' for name in _detection._PREDICTORS),
+        *(f'threshold = "{name}"' for name in _detection._THRESHOLDS),
+    ],
+)
+def test_stages_by_name_reach_the_detector(option):
+    options = "seeds = 1\n[options]\nshape = [96, 128]\nframes = 1\npfa = 1e-2"
+    table = experiments.run(written(f"{HEAD}{options}\n[methods.plain]\n[methods.other]\n{option}")).table
+    assert table["mean"][:3].tolist() != table["mean"][3:].tolist()
+
+
+def test_the_verifier_reaches_the_detector():
+    options = 'seeds = 3\n[options]\nframes = 1\namplitude = 50\n[grid]\nverifier = ["none", "infrared"]'
+    assert len(set(means(experiments.run(written(HEAD + options)), "pd"))) == 2
+
+
+def test_a_folder_as_one_clip():
+    clip = dt.fields.Scene((96, 128), targets=[dt.fields.Target(amplitude=16, position=(40, 60))]).clip(25)
+    Path("frames").mkdir()
+    for frame, image in enumerate(clip.images):
+        np.save(f"frames/{frame}.npy", image)
+    rows = (f"{frame},{row},{col},3,3" for frame, row, col in clip.truth[["frame", "row", "col"]])
+    written("\n".join(["frame,row,col,height,width", *rows]), "truth.csv")
+    options = '[options]\nimages = "frames"\ntruth = "truth.csv"\none_clip = true'
+    found = experiments.run(
+        written(f'version = 1\nstudy = "data"\n{options}\n[grid]\nstream = [true, false]')
+    )
+    stream, stills = means(found, "pd")
+    assert stream > 50 > stills
+    assert np.isnan(found.table["low"]).all()
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_files_as_windows_saves_them(encoding):
     Path("a.toml").write_text(HEAD + 'title = "Größe"\n', encoding, newline="\r\n")

@@ -56,6 +56,14 @@ def test_limits_keep_the_strongest_and_leave_the_counts_exact():
     assert (run["trackCount"], run["pixels"]) == (500, 100 * np.sum(IMAGE <= 1))
 
 
+def test_a_track_that_starts_too_weak_for_the_list_keeps_its_history():
+    report = Report(max_tracks=1)
+    for score in 6, 7, 30:
+        report.add(IMAGE, table((9, 9, 20, 0), (30, 30, score, 1)))
+    (track,) = data_of(report)["tracks"]
+    assert (track["best"]["track"], track["best"]["frame"], track["count"]) == (1, 2, 3)
+
+
 def test_memory_does_not_grow_with_the_clip():
     def size(frames):
         report = Report(max_detections=20, max_tracks=20, max_pictures=4)
@@ -74,6 +82,14 @@ def test_a_long_track_keeps_its_ends_and_its_last_class():
     (track,) = data_of(pickle.loads(pickle.dumps(report)))["tracks"]
     assert (track["path"][0], track["path"][-1]) == ([0, 9, 0], [299, 9, 74.75])
     assert (track["count"], track["class"], track["probability"]) == (300, "drone", 1)
+
+
+def test_classes_stay_with_their_clip():
+    report, classes = clip(name="a"), np.array([(0, "bird")], [("track", "i8"), ("class", "U4")])
+    report.add(IMAGE, table((9, 9, 50, 0)), name="b", frame=0)
+    assert [t.get("class") for t in data_of(report, classes={"a": classes})["tracks"]] == [None, "bird", None]
+    with pytest.raises(ValueError, match="several clips"):
+        report.html(classes=classes)
 
 
 def test_bad_input_changes_nothing(tmp_path):

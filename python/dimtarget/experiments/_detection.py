@@ -24,10 +24,11 @@ _DETECTOR = {
     "polarity": ("bright", "dark", "both"),
     "predictor": ("fitted", "smooth", *_PREDICTORS),
     "threshold": ("auto", "gaussian", "clutter", *_THRESHOLDS),
+    "verifier": ("none", "infrared"),
     "adapt_weights": bool,
     "moving_only": bool,
 }
-_SEARCH = _DETECTOR | {"stream": True, "protocol": ("box", "centroid")}
+_SEARCH = _DETECTOR | {"verifier_file": Path, "stream": True, "protocol": ("box", "centroid")}
 _TARGET = dict.fromkeys(("amplitude", "speed", "flicker", "wander", "sway"), float)
 _SCENE = {
     **dict.fromkeys(("clutter", "horizon", "foreground", "parallax", "noise", "stripes"), float),
@@ -50,6 +51,8 @@ def _chosen(options: Options, names: Iterable[str]) -> Options:
 def _search(frames: Iterable[tuple[io.Frame, ArrayLike]], options: Options, *, is_clip: bool) -> Measures:
     """Search frames, each given with its truth."""
     settings: Options = _chosen(options, _DETECTOR) | {"threads": 1}
+    if options["verifier"] == "none" or "verifier_file" in options:
+        settings["verifier"] = options.get("verifier_file")
     if settings["predictor"] in _PREDICTORS:
         settings["predictor"] = getattr(predictors, settings["predictor"])()
     if settings["threshold"] in _THRESHOLDS:
@@ -92,12 +95,15 @@ def _scene_trial(seed: int, options: Options) -> Measures:
 def _labelled_files(options: Options, _: int) -> dict[str, Any]:
     if missing := {"images", "truth"}.difference(options):
         raise ValueError(f"the study 'data' needs {' and '.join(sorted(missing))}")
+    if options["one_clip"]:
+        clip_truth = io.read_truth(options["truth"], clip=options["images"])
+        if len({key.image for key in clip_truth}) > 1:
+            raise ValueError(f"{options['truth']} holds the truth of more than one clip")
+        return {"the clip": (options["images"], {key.frame: boxes for key, boxes in clip_truth.items()})}
     files = io.list_images(options["images"])
     require_distinct_names(files)
-    with io.open_source(files[0]) as first:
-        clip = files[0] if len(files) == 1 and first.is_clip else None
     truth: dict[str, dict[int, Any]] = {io.image_name(file): {} for file in files}
-    for (name, frame), targets in io.read_truth(options["truth"], images=files, clip=clip).items():
+    for (name, frame), targets in io.read_truth(options["truth"], images=files).items():
         truth.get(name, {})[frame] = targets
     unlabelled = [name for name, frames in truth.items() if not frames]
     if len(unlabelled) == len(files) or (unlabelled and holds_masks(options["truth"])):
@@ -109,7 +115,7 @@ def _file_trial(sample: tuple[Path, Mapping[int, ArrayLike]], options: Options) 
     file, truth = sample
     with io.open_source(file) as source:
         frames = ((frame, truth.get(frame.index, [])) for frame in source.frames())
-        return _search(frames, options, is_clip=source.is_clip)
+        return _search(frames, options, is_clip=source.is_clip or options["one_clip"])
 
 
 SCENES = Study(
@@ -117,4 +123,5 @@ SCENES = Study(
     _SEARCH | _SCENE | _TARGET | {"frames": 30, "targets": 8, "target_size": Target().size},
     _MEASURES,
 )
-DATA = Study(_file_trial, _SEARCH | {"images": Path, "truth": Path}, _MEASURES, _labelled_files)
+_FILES = {"images": Path, "truth": Path, "one_clip": False}
+DATA = Study(_file_trial, _SEARCH | _FILES, _MEASURES, _labelled_files, tuple(_FILES))

@@ -46,7 +46,7 @@ def _draw_panel(axes: Axes, series: list[NDArray[np.void]], across: str, values:
     if not is_numeric:
         axes.set_xticks(range(len(ticks)), map(str, ticks))
         axes.set_xlim(-0.5, len(ticks) - 0.5)
-    elif min(ticks) > 0 and max(ticks) >= 100 * min(ticks):
+    elif min(ticks) > 0 and max(ticks) >= 30 * min(ticks):
         axes.set_xscale("log")
-        axes.xaxis.set_major_formatter("{x:g}")
+        axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
         axes.minorticks_off()

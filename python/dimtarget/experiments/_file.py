@@ -109,8 +109,9 @@ def load(source: StrPath) -> Experiment:
 
 
 def _checked(path: Path, content: dict[str, Any]) -> Experiment:
-    if (version := content.get("version", FORMAT_VERSION)) != FORMAT_VERSION:
-        raise ValueError(f"version is {version!r:.60}, but this dimtarget reads version {FORMAT_VERSION}")
+    _require_kind("version", version := content.get("version", FORMAT_VERSION), int)
+    if version != FORMAT_VERSION:
+        raise ValueError(f"version is {version}, but this dimtarget reads version {FORMAT_VERSION}")
     for key, value in content.items():
         require_known(key, _KEYS, "key")
         _require_kind(key, value, _KEYS[key])

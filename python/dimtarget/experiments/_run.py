@@ -67,16 +67,17 @@ def run(
 def _plan(experiment: Experiment) -> list[dict[str, _Trial]]:
     """The trials of each cell, by name."""
     cells, count = [], 0
-    samples_of: dict[tuple[Path, ...], Mapping[str, Any]] = {}  # truth is read once for all methods
+    study = STUDIES[experiment.study]
+    samples_of: dict[tuple[Any, ...], Mapping[str, Any]] = {}  # truth is read once for all methods
     for case, method in experiment.cells():
         options = experiment.settings(case, experiment.methods[method])
-        files = tuple(value for value in options.values() if isinstance(value, Path))
-        if files not in samples_of:
-            samples_of[files] = STUDIES[experiment.study].samples(options, experiment.seeds)
-        if (count := count + len(samples_of[files])) > MAX_TRIALS:
+        source = tuple(options.get(name) for name in study.sampled_by)
+        if source not in samples_of:
+            samples_of[source] = study.samples(options, experiment.seeds)
+        if (count := count + len(samples_of[source])) > MAX_TRIALS:
             raise ValueError(f"{experiment.path}: there are more than {MAX_TRIALS:,} trials")
         cell = ", ".join([f"method {method!r}", *(f"{key} = {value!r}" for key, value in case.items())])
-        cells.append((cell, options, samples_of[files]))
+        cells.append((cell, options, samples_of[source]))
     return [_trials(experiment.study, *cell) for cell in cells]
 
 

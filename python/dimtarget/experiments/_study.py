@@ -37,12 +37,15 @@ class Study:
         The label of each measure.
     samples
         Takes the options and the number of seeds, and names what the trials are repeated over.
+    sampled_by
+        The options that `samples` reads.
     """
 
     trial: Callable[[Any, Options], Measures]
     options: Mapping[str, Any]
     measures: Mapping[str, str]
     samples: Callable[[Options, int], Mapping[str, Any]] = each_seed
+    sampled_by: tuple[str, ...] = ()
 
     def defaults(self) -> Options:
         given = {name: rule for name, rule in self.options.items() if not isinstance(rule, type)}

@@ -3,10 +3,10 @@
 import functools
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib import resources
 from string import Template
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,8 @@ from dimtarget.plot._stretch import Picture
 from dimtarget.report._kept import Spaced, Strongest
 from dimtarget.report._records import Record, detection_record, frame_record
 from dimtarget.report._tracks import Tracks, verdict_of
+
+_Classes: TypeAlias = Table | Mapping[str, Table]
 
 # The slider's stops. Rows are counted between them, so counts stay exact when chips are left out.
 _STOPS = np.r_[np.arange(120) / 10, np.arange(12, 30, 0.5), np.arange(30, 100, 5), np.arange(100, 1001, 50)]
@@ -105,15 +107,16 @@ class Report:
         self._frames += 1
         self._pixels += picture.ignored.size - int(np.count_nonzero(picture.ignored))
 
-    def html(self, *, classes: Table | None = None) -> str:
+    def html(self, *, classes: _Classes | None = None) -> str:
         """The page so far.
 
         Parameters
         ----------
         classes
-            For a run of one clip, a table of `track`, `class` and optionally `probability`.
+            A table of `track`, `class` and optionally `probability`, such as the `tracks` that
+            `groups.classify_tracks` gives. For several clips, a table for each name.
         """
-        verdicts = {} if classes is None else {int(row["track"]): verdict_of(row) for row in classes}
+        tracks = self._tracks.records()
         run = {
             "title": str(self._title),
             "version": __version__,
@@ -124,7 +127,7 @@ class Report:
             "detections": self._detections.items(),
             "pictures": self._pictures.items,
             "pictureStep": self._pictures.step,
-            "tracks": [track | verdicts.get(track["best"]["track"], {}) for track in self._tracks.records()],
+            "tracks": tracks if classes is None else _classified(tracks, classes),
             "trackCount": self._tracks.total,
         }
         # Without a "<", no name can end the script element that holds the data.
@@ -133,7 +136,9 @@ class Report:
             style=_asset("page.css"), script=_asset("page.js"), data=data
         )
 
-    def write(self, path: StrPath, *, classes: Table | None = None, inputs: Iterable[StrPath] = ()) -> None:
+    def write(
+        self, path: StrPath, *, classes: _Classes | None = None, inputs: Iterable[StrPath] = ()
+    ) -> None:
         """Save the page, whole or not at all, and never over one of `inputs`."""
         with atomic_write(path, inputs=inputs) as stream:
             stream.write(self.html(classes=classes).encode())
@@ -147,6 +152,16 @@ def _strongest_first(found: Table) -> Table:
         if column not in names or not np.isfinite(found[column]).all():
             raise ValueError(f"the table needs a column {column!r} of finite numbers")
     return found[np.argsort(-found["score"], kind="stable")]
+
+
+def _classified(tracks: list[Record], classes: _Classes) -> list[Record]:
+    if not isinstance(classes, Mapping):
+        names = {track["best"]["name"] for track in tracks}
+        if len(names) > 1:
+            raise ValueError("the tracks come from several clips, so classes needs a table for each name")
+        classes = dict.fromkeys(names, classes)
+    verdicts = {(name, int(row["track"])): verdict_of(row) for name, rows in classes.items() for row in rows}
+    return [track | verdicts.get((track["best"]["name"], track["best"]["track"]), {}) for track in tracks]
 
 
 def _asset(name: str) -> str:

@@ -19,7 +19,8 @@ _Point = tuple[int, float, float]  # frame, row, col
 
 @dataclass
 class _Track:
-    best: Record
+    score: float = -np.inf
+    best: Record | None = None
     count: int = 0
     last: _Point = (0, 0, 0)
     path: Spaced[_Point] = field(default_factory=lambda: Spaced(_MAX_PATH_POINTS))
@@ -48,25 +49,30 @@ class Tracks:
         self.total = 0
 
     def add(self, source: str, frame: int, found: Table, record_of: Callable[[int], Record]) -> None:
+        """Take a frame's rows, strongest first."""
         is_new_clip = source != self._source or frame <= self._frame
         self._source, self._frame = source, frame
         for number, track in list(self._live.items()):
             if is_new_clip or frame - track.last[0] > _MAX_GAP:
-                self._over.add(track.best["score"], self._live.pop(number).record())
-        for index, number in enumerate(track_numbers(found).tolist()):
-            if number < 0:
-                continue
+                del self._live[number]
+                if track.best:
+                    self._over.add(track.score, track.record())
+        numbers = track_numbers(found)
+        for rank, index in enumerate(np.flatnonzero(numbers >= 0).tolist()):
+            number, row = int(numbers[index]), found[index]
             if number not in self._live:
-                self._live[number] = _Track(record_of(index))
+                self._live[number] = _Track()
                 self.total += 1
             track = self._live[number]
-            if found[index]["score"] > track.best["score"]:
-                track.best = record_of(index)
-            track.extend(frame, found[index])
+            if row["score"] > track.score:
+                track.score = float(row["score"])
+                can_be_listed = rank < self._limit and self._over.takes(track.score)
+                track.best = record_of(index) if can_be_listed else None  # chips take most of the time
+            track.extend(frame, row)
 
     def records(self) -> list[Record]:
         """Strongest first."""
-        tracks = [*self._over.items(), *(track.record() for track in self._live.values())]
+        tracks = [*self._over.items(), *(track.record() for track in self._live.values() if track.best)]
         return heapq.nlargest(self._limit, tracks, key=lambda track: track["best"]["score"])
 
 

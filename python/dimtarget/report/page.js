@@ -75,7 +75,7 @@ function showChart() {
     );
   }
   const stops = run.stops.slice(0, lastStop + 1);
-  for (const score of [2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 30, 50, 100, 200, 500, 1000]) {
+  for (const score of [2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100, 200, 500, 1000]) {
     if (score < stops[0] - 1e-6 || score > stops.at(-1)) continue;
     parts.push(svg("text", { x: x(score), y: bottom + 15, "text-anchor": "middle" }, score));
   }
@@ -204,7 +204,7 @@ function showChips() {
         { class: isChosen(d) ? "chosen" : "", title: placeOf(d), onclick: () => reveal(d) },
         chipOf(d),
         html("b", {}, d.score.toFixed(1)),
-        html("span", { class: "text quiet" }, d.track === undefined ? placeOf(d) : `#${d.track} · frame ${d.frame}`),
+        html("span", { class: "text quiet" }, d.track === undefined ? placeOf(d).split(/[\\/]/).at(-1) : `#${d.track} · frame ${d.frame}`),
       ),
     ),
   );
