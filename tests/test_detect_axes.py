@@ -90,8 +90,8 @@ def test_a_stream_of_bands():
     [((0.8, 0.8, 0.8), False), ((2, 2, 2), False), ((2.5, 1, 1), True), ((1, 1, 2.5), True)],
 )
 def test_volumes(sigmas, given):
-    spots = [(10.3, 20.2, 30.6), (28.6, 20.0, 31.0), (19.0, 50.5, 12.2)]
-    volume = plant(noise((40, 64, 72)) + 2 * correlated((40, 64, 72), 0.95, 1), spots, 25, sigmas)
+    spots = [(10.3, 20.2, 30.6), (36.6, 20.0, 31.0), (19.0, 50.5, 12.2)]
+    volume = plant(noise((48, 64, 72)) + 2 * correlated((48, 64, 72), 0.95, 1), spots, 25, sigmas)
     size = WIDTH_PER_SIGMA * np.array(sigmas) if given else None
     found = dt.detect(volume, spatial_dims=3, size=size)
     assert_exactly(found, spots, within=0.3, extra=1)

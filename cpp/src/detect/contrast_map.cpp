@@ -7,6 +7,7 @@ namespace {
 
 constexpr Index kReach = 3;
 constexpr Index kSide = 2 * kReach + 1;
+constexpr float kFlat = 1e-3f;  // in units: no more than rounding
 
 Image contrast_weights(float sign) {
   Image weights({kSide, kSide}, -sign / (kSide * kSide));
@@ -83,38 +84,44 @@ double ContrastMap::side_lobe(Index cell_row, Index cell_col, float sign, double
   return std::max(extreme_near(cell_row, cell_col, -sign) - 3 * noise_deviation, 0.0) / 4.5;
 }
 
+void ContrastMap::summarise(const Rect& tile) {
+  thread_local Patch contrast;
+  const Rect area = level_->area(), window = pixels_of(tile), inside = window & area;
+  const bool whole = level_->count_valid(inside) == inside.area();
+  const auto samples_of = [&](Index r) { return samples.data() + r * high.cols(); };
+  filter(window, contrast);
+  for (Index r = tile.row; r < tile.bottom(); ++r) {
+    const Index row = sampled(r, area.rows);
+    const float* values = contrast.at(row, window.col).data;
+    float *sample = samples_of(r), *count = valid[r];
+    for (Index c = tile.col; c < tile.right(); ++c) sample[c] = values[sampled(c, area.cols) - window.col];
+    std::fill_n(count + tile.col, tile.cols, kCell * std::min(kCell, area.rows - kCell * r));
+    for (Index c = whole ? tile.right() - 1 : tile.col; c < tile.right(); ++c) {
+      count[c] = level_->count_valid(pixels_of({r, c, 1, 1}));
+      if (level_->missing[row][sampled(c, area.cols)]) sample[c] = 0;
+    }
+  }
+  damp(contrast);
+  const auto at = [&](Plane<float>& plane) { return plane.at(tile.row, tile.col); };
+  detect_kernels().summarise_cells(contrast.at(window.row, window.col), {at(high), at(low), at(energy)},
+                                   tile.rows, tile.cols);
+  for (Index r = tile.row; r < tile.bottom(); ++r) {
+    const float *top = high[r], *bottom = low[r];
+    float* sample = samples_of(r);
+    for (Index c = tile.col, end = tile.right(); c < end; ++c) sample[c] *= top[c] - bottom[c] > kFlat;
+  }
+}
+
 void ContrastMap::compute(const Level& level, float sign, Threads threads) {
   level_ = &level;
   sign_ = sign;
   weights_ = contrast_weights(sign);
-  const Rect area = level.area();
-  const Index rows = round_up(area.rows, kCell) / kCell, cols = round_up(area.cols, kCell) / kCell;
+  const Index rows = round_up(level.area().rows, kCell) / kCell,
+              cols = round_up(level.area().cols, kCell) / kCell;
   for (Plane<float>* plane : {&high, &low, &energy, &valid})
     plane->reshape_with_zero_margin(rows, cols, kCellMargin);
   samples.resize(rows * cols);
-
-  for_each_tile({rows, cols, 8, 256}, threads, [&](const Rect& tile) {
-    thread_local Patch contrast;
-    const Rect window = pixels_of(tile);
-    filter(window, contrast);
-    const Rect inside = window & area;
-    const bool whole = level.count_valid(inside) == inside.area();
-    for (Index r = tile.row; r < tile.bottom(); ++r) {
-      const Index row = sampled(r, area.rows), height = std::min(kCell, area.rows - kCell * r);
-      const float* values = contrast.at(row, 0).data;
-      for (Index c = tile.col; c < tile.right(); ++c) {
-        const Index col = sampled(c, area.cols);
-        const bool flat = col + 1 < area.cols && values[col] == values[col + 1];
-        samples[r * cols + c] = flat || (!whole && level.missing[row][col]) ? 0 : values[col];
-        valid[r][c] = whole ? height * std::min(kCell, area.cols - kCell * c)
-                            : level.count_valid(pixels_of({r, c, 1, 1}));
-      }
-    }
-    damp(contrast);
-    const auto at = [&](Plane<float>& plane) { return plane.at(tile.row, tile.col); };
-    detect_kernels().summarise_cells(contrast.at(window.row, window.col), {at(high), at(low), at(energy)},
-                                     tile.rows, tile.cols);
-  });
+  for_each_tile({rows, cols, 8, 256}, threads, [&](const Rect& tile) { summarise(tile); });
 }
 
 }  // namespace dimtarget

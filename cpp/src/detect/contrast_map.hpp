@@ -46,6 +46,7 @@ class ContrastMap {
  private:
   void filter(const Rect& window, Patch& contrast) const;
   void damp(Patch& contrast) const;
+  void summarise(const Rect& tile);
 
   const Level* level_ = nullptr;
   float sign_ = 1;

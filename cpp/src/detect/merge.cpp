@@ -46,8 +46,7 @@ void merge_across_planes(std::vector<Detection>& rows, double planes, double lob
       const Detection& target = rows[i];
       const double apart = std::abs(target.plane - row.plane);
       // The filter across planes leaves a faint negative of the target, which has lobes of its own.
-      const bool lobe =
-          !same_sign(target, row) || std::abs(row.amplitude) < 0.15 * std::abs(target.amplitude);
+      const bool lobe = !same_sign(target, row) || std::abs(row.amplitude) < 0.3 * std::abs(target.amplitude);
       beaten |= (apart <= planes && covers(target, row)) ||
                 (lobe && apart <= lobe_planes && distance(target, row) < reach_of(target, false));
     });

@@ -143,8 +143,9 @@ Candidates PlaneSearch::run(const Pyramid& pyramid, const SearchPlan& plan, doub
             });
       }
     }
-    for (std::size_t depth = 1; !plan.smooth && depth < std::min<std::size_t>(maps_.size(), 3); ++depth)
-      summary.crowded |= is_crowded(maps_[depth]);
+    for (std::size_t depth = 1; !plan.smooth && depth < std::min<std::size_t>(maps_.size(), 3); ++depth) {
+      summary.crowded |= is_crowded(maps_[depth]) && !(steady[0] && steady[0]->count_size > 0);
+    }
     summary.background = steady[0] ? Background::gaussian : Background::clutter;
     if (reviewed) {
       const auto high =

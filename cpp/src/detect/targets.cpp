@@ -42,7 +42,7 @@ void Targets::add(const Pyramid& image, Candidates candidates, Threads threads) 
     const Index count = std::min(batch, std::ssize(candidates) - first);
     parallel_for(count, threads, [&](Index i) {
       const Candidate& candidate = candidates[first + i];
-      if (!owner(candidate.row, candidate.col, candidate.sign)) spots[i] = measure(image, candidate);
+      if (!owner(candidate.row, candidate.col, candidate)) spots[i] = measure(image, candidate);
     });
     for (Index i = 0; i < count; ++i) {
       const Candidate& candidate = candidates[first + i];
@@ -59,18 +59,21 @@ std::vector<Detection> Targets::rows() && {
   return std::move(rows_);
 }
 
-std::optional<Index> Targets::owner(double row, double col, float sign) const {
+std::optional<Index> Targets::owner(double row, double col, const Candidate& candidate) const {
+  // A path overshoots a target that turns, and goes on for a frame or two on its past evidence.
+  const bool is_path = candidate.position_error > 0 && candidate.amplitude == 0;
   std::optional<Index> first;
   reaches_.for_each_at(row, col, [&](Index i) {
     const Detection& target = rows_[i];
-    if (std::hypot(row - target.row, col - target.col) < reach_of(target, sign * target.amplitude > 0))
+    if (std::hypot(row - target.row, col - target.col) <
+        reach_of(target, candidate.sign * target.amplitude > 0 && !is_path))
       first = i;
   });
   return first;
 }
 
 bool Targets::absorb(double row, double col, const Candidate& candidate) {
-  const auto found = owner(row, col, candidate.sign);
+  const auto found = owner(row, col, candidate);
   if (found) rows_[*found].score = std::max<double>(rows_[*found].score, candidate.score);
   return found.has_value();
 }

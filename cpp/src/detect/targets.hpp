@@ -21,8 +21,8 @@ class Targets {
   std::vector<Detection> rows() &&;
 
  private:
-  /// The row that a peak of this sign is part of.
-  std::optional<Index> owner(double row, double col, float sign) const;
+  /// The row that a candidate at this position is part of.
+  std::optional<Index> owner(double row, double col, const Candidate& candidate) const;
   bool absorb(double row, double col, const Candidate& candidate);
   void add_row(const Spot& spot, const Candidate& candidate, double unit);
   bool is_clipped(const Rect& core, float sign);

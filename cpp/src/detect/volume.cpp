@@ -124,6 +124,7 @@ void Slices::measure(Detection& row) const {
 void Slices::resolve(std::vector<Detection>& rows) const {
   merge_across_planes(rows, std::max(1.5 * sigma_, 2.0), reach_);
   for (Detection& row : rows) measure(row);
+  merge_across_planes(rows, 1, 1);  // two rows may have climbed to one plane
 }
 
 }  // namespace dimtarget

@@ -74,7 +74,7 @@ double Follower::cost(const Detection& row) const {
   const double ratio = row.amplitude / amplitude_;
   if (!(ratio > 0)) return 0;
   const double unlike = std::min(2 * std::pow(std::log(ratio), 2), 2.0);
-  return guess().cost(row) + unlike + 0.7 * std::log(std::max(unseen_, 1.0)) + (is_established() ? 0 : 1) -
+  return guess().cost(row) + unlike + 0.7 * std::log(std::max(unseen_, 1.0)) + (is_established() ? 0 : 2) -
          kCostOfNewTrack;
 }
 
