@@ -1,10 +1,12 @@
 """The command line, data and tables that the benchmarks share."""
 
 import argparse
+import timeit
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from dimtarget import io
@@ -22,6 +24,26 @@ class Data:
         files = sorted(io.list_images(self.folder / subfolder))[: self.limit]
         pixels = {io.image_name(file): io.read_still(file).pixels for file in files}
         return {name: x if x.ndim == 2 else x.mean(axis=-1) for name, x in pixels.items()}
+
+    def full_frames(self) -> list[NDArray[Any]]:
+        """The backgrounds of 640 x 512 pixels."""
+        images = Data(self.folder, None).images("backgrounds").values()
+        frames = [image for image in images if image.shape == (512, 640)][: self.limit]
+        if not frames:
+            raise SystemExit(f"{self.folder / 'backgrounds'} holds no 640 x 512 frame")
+        return frames
+
+    def cubes(self) -> list[Mapping[str, NDArray[Any]]]:
+        return [np.load(file) for file in sorted((self.folder / "cubes").glob("*.npz"))]
+
+
+def best_seconds(jobs: Iterable[Callable[[], object]], rounds: int = 3) -> list[float]:
+    """The least time of each job. Rounds are interleaved, so that other load hits all alike."""
+    timers = [timeit.Timer(job) for job in jobs]
+    return [
+        min(times)
+        for times in zip(*([timer.timeit(1) for timer in timers] for _ in range(rounds)), strict=True)
+    ]
 
 
 def run(description: str | None, parts: Sequence[Callable[[Data], None]]) -> None:

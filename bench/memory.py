@@ -12,9 +12,13 @@ import dimtarget as dt
 def extra_peak_bytes(image: NDArray[Any]) -> int:
     """How far the resident memory rises while `image` is searched on one thread."""
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
-    before = _status_bytes("VmRSS")
+    before = resident_bytes()
     dt.detect(image, threads=1)
     return _status_bytes("VmHWM") - before
+
+
+def resident_bytes() -> int:
+    return _status_bytes("VmRSS")
 
 
 def _status_bytes(field: str) -> int:

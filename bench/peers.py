@@ -1,6 +1,8 @@
 """Classical detectors and other packages, set up as their users would."""
 
+from collections import deque
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import cv2
@@ -84,6 +86,67 @@ def trackpy_locate(image: Image) -> object:
 def dao_star_finder(image: Image) -> object:
     values = image.astype(np.float32)
     return DAOStarFinder(threshold=float(values.std()), fwhm=2.0)(values - np.median(values))
+
+
+class MedianDifference:
+    """A video pipeline: phase correlation, the frame less the median of 10 before it, LoG + ring CFAR."""
+
+    def __init__(self) -> None:
+        self._earlier: deque[Image] = deque(maxlen=10)
+        self._find = peak_finder(log_ring_cfar)
+
+    def __call__(self, frame: Image) -> NDArray[Any]:
+        image = frame.astype(np.float32)
+        background = np.zeros_like(image)
+        if self._earlier:
+            shift = _phase_shift(self._earlier[-1], image)
+            self._earlier.extend(
+                [_moved(self._earlier.popleft(), shift, image, cv2.INTER_CUBIC) for _ in list(self._earlier)]
+            )
+            background = np.median(self._earlier, axis=0)
+        self._earlier.append(image)
+        return self._find(image - background)
+
+
+class RunningDifference:
+    """A quicker one: registration at half size, and a running mean."""
+
+    def __init__(self) -> None:
+        self._last: tuple[Image, Image] | None = None
+        self._find = peak_finder(log_ring_cfar)
+
+    def __call__(self, frame: Image) -> NDArray[Any]:
+        image = frame.astype(np.float32)
+        half = cv2.pyrDown(image)
+        last_half, mean = self._last or (half, image)
+        mean = _moved(mean, 2 * _phase_shift(last_half, half), image, cv2.INTER_LINEAR)
+        self._last = half, cv2.addWeighted(mean, 0.85, image, 0.15, 0)
+        return self._find(image - mean)
+
+
+def global_rx(cube: Image) -> Image:
+    """The Reed-Xiaoli anomaly map."""
+    pixels = cube.reshape(-1, cube.shape[-1]) - cube.mean(axis=(0, 1), dtype=float)
+    precision = np.linalg.pinv(pixels.T @ pixels / len(pixels), hermitian=True)
+    return np.asarray(np.einsum("ij,ij->i", pixels @ precision, pixels).reshape(cube.shape[:2]))
+
+
+@cache
+def _window(rows: int, cols: int) -> Image:
+    return cv2.createHanningWindow((cols, rows), cv2.CV_32F)
+
+
+def _phase_shift(before: Image, now: Image) -> Image:
+    return np.array(
+        cv2.phaseCorrelate(before.copy(), now.copy(), _window(*now.shape))[0]
+    )  # it changes its inputs
+
+
+def _moved(image: Image, shift: Image, filler: Image, interpolation: int) -> Image:
+    matrix = np.column_stack([np.eye(2), shift])
+    return cv2.warpAffine(
+        image, matrix, image.shape[::-1], filler.copy(), interpolation, cv2.BORDER_TRANSPARENT
+    )
 
 
 def _patch_contrast(image: Image, cell: int) -> Image:

@@ -1,17 +1,21 @@
 """Detection quality of dimtarget beside classical detectors."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.metrics import roc_auc_score
 
 import dimtarget as dt
 from common import Data, print_table, run
 from dimtarget import io
 from dimtarget.evaluation import evaluate
-from peers import QUALITY_PEERS, Finder, Image
+from peers import QUALITY_PEERS, Finder, Image, MedianDifference, RunningDifference, global_rx
 
 STILL_SETS = ("sirst-test", "irstd1k-check")
+CLIP_SETS = ("aircraft", "thermal-clips")
 AMPLITUDES = (4, 8, 16, 32, 64)
 RATES = (1e-4, 1e-5, 1e-6)
 POINT_SIGMA = 0.8
@@ -71,6 +75,47 @@ def rate(data: Data) -> None:
     print_table("False detections seen over those asked for", (f"pfa {p:.0e}" for p in RATES), rows, digits=2)
 
 
+def clips(data: Data) -> None:
+    """Real clips, whose first 10 frames are not scored."""
+    streams: dict[str, Callable[[], Finder]] = {
+        "dimtarget": lambda: dt.Detector(pfa=1e-4).push,
+        "median difference": MedianDifference,
+        "running mean": RunningDifference,
+        "LoG + ring CFAR": lambda: QUALITY_PEERS["LoG + ring CFAR"],
+    }
+    rows: dict[str, list[float]] = {name: [] for name in streams}
+    for folder in CLIP_SETS:
+        found: dict[str, list[NDArray[Any]]] = {name: [] for name in streams}
+        truth: list[ArrayLike] = []
+        for table in sorted((data.folder / folder).glob("*.csv"))[: data.limit]:
+            video = table.with_suffix(".mp4")
+            frames = list(io.frames(video if video.exists() else table.with_suffix("")))
+            boxes = {key.frame: value for key, value in io.read_truth(table, clip=table.stem).items()}
+            truth += [boxes.get(i, []) for i in range(10, len(frames))]
+            for name, start in streams.items():
+                found[name] += list(map(start(), frames))[10:]
+        for name in streams:
+            rows[name].append(evaluate(found[name], truth).pd_at(0.1))
+    print_table("Pd in percent at 0.1 false detections a frame", CLIP_SETS, rows, digits=1)
+
+
+def cubes(data: Data) -> None:
+    """Hyperspectral scenes."""
+    maps: dict[str, Callable[[Image], Image]] = {
+        "dimtarget": partial(dt.score_map, channel_axis=-1),
+        "global RX": global_rx,
+    }
+    rows = {
+        name: [
+            float(
+                np.mean([roc_auc_score(c["truth"].ravel(), score(c["cube"]).ravel()) for c in data.cubes()])
+            )
+        ]
+        for name, score in maps.items()
+    }
+    print_table("Anomaly maps", ["mean AUC"], rows, digits=3)
+
+
 def _plant(clean: Image, amplitude: float, rng: np.random.Generator) -> tuple[Image, NDArray[np.float64]]:
     """Add Gaussian points on a jittered grid, and round to grey levels. Gives the image and its boxes."""
     image, boxes = clean.copy(), []
@@ -93,4 +138,4 @@ def _correlated_field(side: int, rng: np.random.Generator, rho: float = 0.9, noi
 
 
 if __name__ == "__main__":
-    run(__doc__, [stills, faint, rate])
+    run(__doc__, [stills, faint, rate, clips, cubes])
