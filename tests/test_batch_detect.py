@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -70,6 +71,16 @@ def test_the_command_line_uses_a_scheduler(files, client, capsys):
     with mock.patch.object(dt, "Detector", side_effect=AssertionError("searched here")):
         remote = cli(f"{line} --scheduler {client.scheduler.address}")
     assert remote == cli(line)
+
+
+@pytest.mark.parametrize(("scheme", "message"), [("tcp", "Timed out"), ("tpc", "looks like tcp://")])
+def test_an_absent_scheduler_gives_one_line(files, capsys, monkeypatch, scheme, message):
+    monkeypatch.setattr(batch._executors, "_CONNECT_SECONDS", 0.3)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        run = command_line(capsys)(f"detect {files} --scheduler {scheme}://127.0.0.1:{deaf.getsockname()[1]}")
+    (error,) = run.err.splitlines()
+    assert run.status == 1 and message in error
 
 
 def test_a_journal_is_reused_only_for_the_same_options(files, tmp_path):

@@ -65,8 +65,13 @@ def cluster(address: str) -> Iterator[DaskClient]:
     """A client of the Dask scheduler at `address`. Its workers need dimtarget, and the same file paths."""
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ModuleNotFoundError as error:
         raise ImportError('Dask needs an extra: in dimtarget\'s folder, run pip install ".[dask]"') from error
+    try:
+        get_address_host_port(address)  # the client would hang on a malformed one
+    except ValueError as error:
+        raise ValueError(f"a scheduler's address looks like tcp://host:8786, not {address!r}") from error
     connect: Any = Client
     with connect(address, timeout=_CONNECT_SECONDS, set_as_default=False) as client:
         yield client

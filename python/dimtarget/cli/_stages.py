@@ -68,14 +68,14 @@ def template(path: Path) -> NDArray[Any]:
 
 
 def spectrum(path: Path) -> NDArray[Any]:
-    """A .npy array, or text with one number a line. A comma there can only be a decimal one."""
+    """A .npy array, or text with one number a line. Commas are refused: 400,5 could be two columns."""
     try:
         if path.suffix.lower() == ".npy":
             return np.lib.format.open_memmap(path, mode="r").squeeze().view(np.ndarray)
         lines = filter(None, (line.strip(' \t";,') for line in read_text(path).splitlines()))
-        values = [float(line.replace(",", ".")) for line in lines]
+        values = list(map(float, lines))
     except ValueError as error:
-        raise ValueError(f"{path}: a spectrum is a .npy array or one number a line: {error}") from None
+        raise ValueError(f"{path}: a spectrum is a .npy array or one number a line, like 1.5: {error}") from None
     if not values:
         raise ValueError(f"{path}: the spectrum is empty")
     return np.array(values)
