@@ -89,13 +89,19 @@ def patchwork(data: Data) -> tuple[NDArray[Any], NDArray[Any]]:
 
 
 def agreement(data: Data) -> None:
-    scene = dt.fields.Scene((4096, 4096), targets=1000, seed=0).clip(1)
+    faint, clear = (
+        dt.fields.Scene((4096, 4096), targets=[dt.fields.Target(amplitude=peak)] * 1000, seed=0).clip(1)
+        for peak in (60, 90)
+    )
+    trimmed = [dt.detect(faint.images[0])], [dt.detect(faint.images[0, :-1, :-1])], [faint.truth]
     aircraft = sorted(path for path in (data.folder / "aircraft").iterdir() if path.is_dir())
     truth_of = partial(Path.with_suffix, suffix=".csv")
     rows = {
         "Thermal clips, pieces of 100 frames": cut_clips(thermal_clips(data, 16), 100, truth_of),
         "Aircraft, pieces of 60 frames": cut_clips(aircraft, 60, truth_of),
-        "Simulated mosaic, tiles of 2048": tiled(scene.images[0], scene.truth, 2048),
+        "Simulated clear targets, tiles of 2048": tiled(clear.images[0], clear.truth, 2048),
+        "Simulated marginal targets, tiles of 2048": tiled(faint.images[0], faint.truth, 2048),
+        "The same, uncut but for its last row and column": agreement_of(*trimmed),
         "64 stills side by side, tiles of 2048": tiled(*patchwork(data), 2048),
     }
     columns = ["targets", "same verdict, %", "kept, %", "Pd whole", "Pd cut", "false whole", "false cut"]

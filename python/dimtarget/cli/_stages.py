@@ -75,7 +75,9 @@ def spectrum(path: Path) -> NDArray[Any]:
         lines = filter(None, (line.strip(' \t";,') for line in read_text(path).splitlines()))
         values = list(map(float, lines))
     except ValueError as error:
-        raise ValueError(f"{path}: a spectrum is a .npy array or one number a line, like 1.5: {error}") from None
+        raise ValueError(
+            f"{path}: a spectrum is a .npy array or one number a line, like 1.5: {error}"
+        ) from None
     if not values:
         raise ValueError(f"{path}: the spectrum is empty")
     return np.array(values)
