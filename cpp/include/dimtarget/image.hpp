@@ -53,6 +53,13 @@ struct ImageView {
     return view;
   }
 
+  ImageView transposed() const {
+    ImageView view = *this;
+    std::swap(view.rows, view.cols);
+    std::swap(view.row_stride, view.col_stride);
+    return view;
+  }
+
   /// The part of the given size whose first pixel is (row, col).
   ImageView crop(Index row, Index col, Index height, Index width) const {
     ImageView view = shifted(row * row_stride + col * col_stride);

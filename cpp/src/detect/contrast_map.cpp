@@ -9,14 +9,6 @@ constexpr Index kReach = 3;
 constexpr Index kSide = 2 * kReach + 1;
 constexpr float kFlat = 1e-3f;  // in units: no more than rounding
 
-Image contrast_weights(float sign) {
-  Image weights({kSide, kSide}, -sign / (kSide * kSide));
-  Rect::around(0, 0, 1).for_each([&](Index r, Index c) {
-    weights(kReach + r, kReach + c) += sign * (2 - std::abs(r)) * (2 - std::abs(c)) / 16;
-  });
-  return weights;
-}
-
 /// The pixel that stands for a cell. In a thin level it is the first, where the mirror makes the noise
 /// largest.
 Index sampled(Index cell, Index length) {
@@ -29,7 +21,8 @@ void ContrastMap::filter(const Rect& window, Patch& contrast) const {
   const Rect inside = window & level_->area();
   contrast.cover(window);
   contrast.zero_outside(inside);
-  correlate_centred(level_->pixels, weights_, inside, contrast);
+  detect_kernels().contrast(level_->pixels.at(inside.row, inside.col), sign_,
+                            contrast.at(inside.row, inside.col), inside.rows, inside.cols);
 }
 
 // Half an edge or a slope looks like a blob, and real frames have odd first rows. Damping the contrast at
@@ -115,7 +108,6 @@ void ContrastMap::summarise(const Rect& tile) {
 void ContrastMap::compute(const Level& level, float sign, Threads threads) {
   level_ = &level;
   sign_ = sign;
-  weights_ = contrast_weights(sign);
   const Index rows = round_up(level.area().rows, kCell) / kCell,
               cols = round_up(level.area().cols, kCell) / kCell;
   for (Plane<float>* plane : {&high, &low, &energy, &valid})

@@ -50,7 +50,6 @@ class ContrastMap {
 
   const Level* level_ = nullptr;
   float sign_ = 1;
-  Image weights_;
 };
 
 }  // namespace dimtarget

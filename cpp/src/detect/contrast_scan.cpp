@@ -82,7 +82,7 @@ float rival_height(const ContrastMap& map) {
   float bar = 0;
   map.cells().for_each([&](Index row, Index col) {
     const float height = map.high[row][col];
-    if (height <= bar) return;
+    if (height <= std::max(bar, -1.5f * map.low[row][col])) return;
     bool is_spot = true;
     Rect::around(row, col, 1).for_each([&](Index r, Index c) {
       is_spot &= std::max(map.high[r][c], -1.5f * map.low[r][c]) <= height;
@@ -147,32 +147,33 @@ Candidates scan_contrast_in_clutter(const ContrastMap& map, double least_varianc
   const float rival = rival_height(map);
   const float floor = 21 * least_variance;  // that of noise of half a quantisation step
   const float gate = std::pow(least / kSlack, 3);
+  const float sieve = std::pow(3 * gate, 2.0f / 3);  // what the gate asks of (height / wide)^2 at the least
+  const auto global_for = [&](float wide) { return std::clamp(rival, 3 * wide, 100 * wide); };
+  const auto blend = [&](const Summit& summit, std::optional<float> further) {
+    const float near = std::sqrt(summit.ring_variance + floor), wide = further.value_or(near);
+    const auto term = [&](float clutter, double weight) {
+      return weight * std::log(clutter / summit.height + 0.02);
+    };
+    return std::exp(-term(near, 0.46) - term(wide, 0.2) - term(global_for(wide), 0.34) -
+                    0.42 * (1 - isolation(map, summit)));
+  };
   return collect_from_tiles<Candidate>(cell_tiles(map), threads, [&](const Rect& tile, Candidates& found) {
     thread_local Patch energy, count;
     sum_surroundings(map.energy, tile, energy);
     sum_surroundings(map.valid, tile, count);
-    const auto wide_at = [&](Index r, Index c) {
-      return std::sqrt(energy(r, c) / std::max(count(r, c), 1.0f) + floor);
-    };
-    const auto global_for = [&](float wide) { return std::min(std::max(rival, 3 * wide), 100 * wide); };
-    std::vector<float> cubed(tile.cols);
     for (Index r = tile.row; r < tile.bottom(); ++r) {
-      for (Index i = 0, cols = tile.cols; i < cols; ++i) {
-        const float height = map.high[r][tile.col + i], wide = wide_at(r, tile.col + i);
-        cubed[i] = height * height * height / (wide * wide * global_for(wide));
-      }
+      const float *highs = map.high[r] + tile.col, *energies = energy.at(r, tile.col).data,
+                  *counts = count.at(r, tile.col).data;
       for (Index i = 0; i < tile.cols; ++i) {
-        const auto summit = cubed[i] < gate ? std::nullopt : summit_of(map, r, tile.col + i);
+        if (highs[i] * std::abs(highs[i]) * (counts[i] + 1) < sieve * (energies[i] + floor * counts[i]))
+          continue;
+        const float wide = std::sqrt(energies[i] / std::max(counts[i], 1.0f) + floor);
+        const float estimate = highs[i] * highs[i] * highs[i] / (wide * wide * global_for(wide));
+        const auto summit = estimate < gate ? std::nullopt : summit_of(map, r, tile.col + i);
         if (!summit) continue;
-        const float near = std::sqrt(summit->ring_variance + floor);
-        const float wide = count(r, tile.col + i) < 16 ? near : wide_at(r, tile.col + i);
-        const auto term = [&](float clutter, double weight) {
-          return weight * std::log(clutter / summit->height + 0.02);
-        };
-        const double blend = term(near, 0.46) + term(wide, 0.2) + term(global_for(wide), 0.34) +
-                             0.42 * (1 - isolation(map, *summit));
+        const double statistic = blend(*summit, counts[i] < 16 ? std::nullopt : std::optional(wide));
         found.push_back(
-            candidate_at(map, *summit, std::min<double>(std::exp(-blend), kSlack * std::cbrt(cubed[i]))));
+            candidate_at(map, *summit, std::min<double>(statistic, kSlack * std::cbrt(estimate))));
       }
     }
   });

@@ -27,6 +27,25 @@ Energy trimmed_energy(const float* values, Index count, float limit) {
   return total;
 }
 
+void contrast(Source pixels, float sign, Sink to, Index rows, Index cols) {
+  for (Index r = 0; r < rows; ++r) {
+    Slider narrow{}, wide{};
+    const auto advance = [&](Index c) {
+      const auto at = [&](Index i) { return load(pixels[r + i] + c); };
+      const Floats three = at(-1) + at(0) + at(1);
+      narrow.push(three + at(0));
+      wide.push(three + (at(-3) + at(-2)) + (at(2) + at(3)));
+    };
+    advance(-kLanes);
+    advance(0);
+    for (Index c = 0; c < cols; c += kLanes) {
+      advance(c + kLanes);
+      store(to[r] + c, sign / 16 * (narrow.window_sum<1>() + narrow.here) - sign / 49 * wide.window_sum<3>(),
+            cols - c);
+    }
+  }
+}
+
 /// Lane i of the result combines lanes 4i to 4i + 3 of the four vectors.
 template <class Combine>
 Floats combine_fours(const Floats (&v)[kCell], Combine combine) {
@@ -65,24 +84,21 @@ unsigned peak_bits(Source response) {
   return greater_bits(at(0, 0), earlier) & ~greater_bits(later, at(0, 0));
 }
 
-void normalise(const float* response, Source errors, Index cols, LocalVariance rule, float* scratch,
-               float* heights) {
-  for (Index c = 0; c < cols + 2 * kEnergyRadius; c += kLanes) {
-    Floats column = {};
+void normalise(const float* response, Source errors, Index cols, LocalVariance rule, float* heights) {
+  const auto column_energy = [&](Index c) {
+    Floats energy = {};
 #pragma GCC unroll 9
-    for (Index r = -kEnergyRadius; r <= kEnergyRadius; ++r) {
-      const Floats error = load(errors[r] + c - kEnergyRadius);
-      column += error * error;
-    }
-    store(scratch + c, column);
-  }
+    for (Index r = -kEnergyRadius; r <= kEnergyRadius; ++r)
+      energy += load(errors[r] + c) * load(errors[r] + c);
+    return energy;
+  };
+  Slider columns{{}, column_energy(-kLanes), column_energy(0)};
   for (Index c = 0; c < cols; c += kLanes) {
+    columns.push(column_energy(c + kLanes));
     const Floats value = load(response + c);
-    Floats energy = -value * value;
-#pragma GCC unroll 9
-    for (Index i = 0; i <= 2 * kEnergyRadius; ++i) energy += load(scratch + c + i);
-    const Floats variance = max(rule.floor + rule.weight * max(energy, Floats{}), broadcast(rule.least));
-    store(heights + c, value / sqrt(variance), cols - c);
+    const Floats energy = max(columns.window_sum<kEnergyRadius>() - value * value, Floats{});
+    store(heights + c, value * inverse_sqrt(max(rule.floor + rule.weight * energy, broadcast(rule.least))),
+          cols - c);
   }
 }
 
@@ -103,6 +119,7 @@ Index find_peaks(Source response, const float* heights, Index cols, float gate, 
 template <>
 const DetectKernels& compiled<DetectKernels, kIsa>() {
   static constexpr DetectKernels table{.trimmed_energy = trimmed_energy,
+                                       .contrast = contrast,
                                        .summarise_cells = summarise_cells,
                                        .normalise = normalise,
                                        .find_peaks = find_peaks};

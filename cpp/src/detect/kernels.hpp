@@ -30,13 +30,14 @@ struct DetectKernels {
   /// Of the values that are not 0 and lie within +-limit.
   Energy (*trimmed_energy)(const float* values, Index count, float limit);
 
+  /// sign * (the 3 x 3 binomial mean less the 7 x 7 mean).
+  void (*contrast)(Source pixels, float sign, Sink to, Index rows, Index cols);
+
   /// `rows` and `cols` count cells.
   void (*summarise_cells)(Source contrast, CellRows cells, Index rows, Index cols);
 
-  /// One row of response / sqrt(variance). `errors` is the same row of the whitened image, and `scratch` has
-  /// room for cols + 4 * kMaxLanes values.
-  void (*normalise)(const float* response, Source errors, Index cols, LocalVariance rule, float* scratch,
-                    float* heights);
+  /// One row of response / sqrt(variance). `errors` is the same row of the whitened image.
+  void (*normalise)(const float* response, Source errors, Index cols, LocalVariance rule, float* heights);
 
   /// The columns of one row where `heights` exceeds `gate` and `response` tops its 8 neighbours.
   Index (*find_peaks)(Source response, const float* heights, Index cols, float gate, Index* peaks);

@@ -54,7 +54,7 @@ void MatchedFilter::correlate(const Patch& errors, const Rect& weights, const Re
   const Source centred{bank_.row(TargetShape::kCentred), 2 * radius_ + 1};
   image_kernels().correlate(errors.at(window.row - radius_ + weights.row, window.col - radius_ + weights.col),
                             centred.at(weights.row, weights.col), weights.rows, weights.cols,
-                            response.cover(window), window.rows, window.cols);
+                            response.at(window.row, window.col), window.rows, window.cols);
 }
 
 void MatchedFilter::respond_quickly(const Patch& errors, const Rect& window, Patch& response) const {
@@ -64,6 +64,7 @@ void MatchedFilter::respond_quickly(const Patch& errors, const Rect& window, Pat
 void MatchedFilter::respond(const Level& level, const Patch& errors, const Rect& window,
                             Patch& response) const {
   const Rect all = Rect::around(radius_, radius_, radius_), reached = window.grown(radius_);
+  response.cover(window);
   correlate(errors, all, window, response);
   if (level.count_valid(reached) == reached.area()) return;
   thread_local Patch validity, energy;

@@ -21,10 +21,10 @@ class MatchedFilter {
   /// How far the filter looks from a pixel.
   Index radius() const { return radius_; }
 
-  /// Covers `window` with the response to a centred target, less its faintest weights.
+  /// Sets `window` of `response` to that to a centred target, less its faintest weights.
   void respond_quickly(const Patch& errors, const Rect& window, Patch& response) const;
 
-  /// The same with all weights, scaled to unit length over the valid pixels.
+  /// Covers `window` with the response of all weights, scaled to unit length over the valid pixels.
   void respond(const Level& level, const Patch& errors, const Rect& window, Patch& response) const;
 
   Match match(const Level& level, const Patch& errors, Index row, Index col) const;

@@ -45,10 +45,10 @@ PointScan::PointScan(const ContrastMap& map, const TargetShape& shape, double va
     noise_ = noise;
 }
 
-/// Four responses from each plain cell of up to 48 blocks, spread over the level.
+/// Four responses from each plain cell of up to 32 blocks, spread over the level.
 std::vector<float> PointScan::sample_responses(const SteadyLevel& steady) const {
   const Tiling blocks(map_.cells().rows, map_.cells().cols, 8, 16);
-  const Index count = std::min<Index>(blocks.size(), 48);
+  const Index count = std::min<Index>(blocks.size(), 32);
   std::vector<float> responses;
   thread_local Patch errors, response;
   for (Index i = 0; i < count; ++i) {
@@ -114,16 +114,17 @@ Candidates PointScan::run(double least, Threads threads, Plane<float>* heights) 
   return collect_from_tiles<Candidate>(
       {area.rows, area.cols}, threads, [&](const Rect& tile, Candidates& found) {
         thread_local Patch errors, response;
-        std::vector<float> scratch(tile.cols + 4 * kMaxLanes), line(tile.cols + kMaxLanes);
+        std::vector<float> own_line(heights ? 0 : tile.cols + kMaxLanes);
         whitening_.apply(level_, tile.grown(filter_.radius() + 1), errors);
-        filter_.respond_quickly(errors, tile.grown(1), response);
+        response.cover(tile.grown(1));
         response.zero_outside(area);
+        filter_.respond_quickly(errors, tile.grown(1) & area, response);
 
         for (Index row = tile.row; row < tile.bottom(); ++row) {
+          float* line = heights ? (*heights)[row] + tile.col : own_line.data();
           detect_kernels().normalise(response.at(row, tile.col).data, errors.at(row, tile.col), tile.cols,
-                                     rule, scratch.data(), line.data());
-          if (heights) std::copy_n(line.data(), tile.cols, (*heights)[row] + tile.col);
-          for (const Index offset : peaks_in_row(response.at(row, tile.col), line.data(), tile.cols, gate)) {
+                                     rule, line);
+          for (const Index offset : peaks_in_row(response.at(row, tile.col), line, tile.cols, gate)) {
             const Index col = tile.col + offset;
             if (!is_searchable(level_, row, col)) continue;
             const auto match = filter_.match(level_, errors, row, col);

@@ -13,6 +13,14 @@ bool is_blank(const Pyramid& frame, Summary& summary) {
 
 Result StillSearch::run(const ImageView& pixels, const std::optional<ImageView>& mask, const SearchPlan& plan,
                         double least_score) {
+  // Vectors run along rows, so a narrow strip is searched lying down.
+  if (pixels.cols < 2 * kMaxLanes && pixels.rows > 4 * pixels.cols && !plan.threshold &&
+      (plan.matches.empty() || !plan.matches[0].shape.flux)) {
+    Result result =
+        run(pixels.transposed(), mask ? std::optional(mask->transposed()) : std::nullopt, plan, least_score);
+    for (Detection& row : result.detections) std::swap(row.row, row.col);
+    return result;
+  }
   Result result;
   pyramid_.read(pixels, mask, plan.threads);
   if (is_blank(pyramid_, result.summary)) return result;

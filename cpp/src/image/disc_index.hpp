@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cmath>
 #include <cstdint>
-#include <unordered_map>
 #include <vector>
 
 #include "image/rect.hpp"
@@ -13,34 +11,33 @@ namespace dimtarget {
 class DiscIndex {
  public:
   /// Discs are numbered in the order they are added.
-  void add(double row, double col, double radius) {
-    const Index top = bucket(row - radius), left = bucket(col - radius);
-    Rect{top, left, bucket(row + radius) - top + 1, bucket(col + radius) - left + 1}.for_each(
-        [&](Index r, Index c) {
-          Index& head = heads_.try_emplace(key(r, c), -1).first->second;
-          links_.push_back({count_, head});
-          head = std::ssize(links_) - 1;
-        });
-    ++count_;
-  }
+  void add(double row, double col, double radius);
 
-  /// Calls visit(number) for every disc that covers the point, and some that do not.
+  /// Calls visit(number) once for every disc that covers the point, and for some that do not.
   template <class Visit>
   void for_each_at(double row, double col, const Visit& visit) const {
-    const auto head = heads_.find(key(bucket(row), bucket(col)));
-    if (head == heads_.end()) return;
-    for (Index link = head->second; link >= 0; link = links_[link].next) visit(links_[link].disc);
+    const std::uint64_t square = key(square_of(row), square_of(col));
+    for (Index i = heads_[slot(square)]; i >= 0; i = links_[i].next) {
+      if (links_[i].square == square) visit(links_[i].disc);
+    }
   }
 
  private:
+  /// One disc in one square of 16 pixels. Links with the same hash form a chain.
   struct Link {
+    std::uint64_t square;
     Index disc, next;
   };
 
-  static Index bucket(double position) { return static_cast<Index>(std::floor(position / 16)); }
-  static std::uint64_t key(Index r, Index c) { return r * std::uint64_t{0x9E3779B97F4A7C15} + c; }
+  static Index square_of(double position) {
+    return static_cast<Index>(std::clamp(position, -1e12, 1e12) + 0x1p40) >> 4;
+  }
+  static std::uint64_t key(Index r, Index c) {
+    return (r * std::uint64_t{0x9E3779B97F4A7C15} + c) * 0x9E3779B97F4A7C15;
+  }
+  std::size_t slot(std::uint64_t square) const { return square >> 32 & (heads_.size() - 1); }
 
-  std::unordered_map<std::uint64_t, Index> heads_;
+  std::vector<Index> heads_ = std::vector<Index>(64, -1);
   std::vector<Link> links_;
   Index count_ = 0;
 };

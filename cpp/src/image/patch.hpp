@@ -13,13 +13,14 @@ class Patch {
   /// Returns where the first value goes. The values are unspecified.
   Sink cover(const Rect& area) {
     area_ = area;
-    values_.reshape(area.rows, area.cols);
-    return values_.at(0, 0);
+    first_col_ = area.col & -kMaxLanes;  // so that the image's aligned columns are aligned here too
+    values_.reshape(area.rows, area.right() - first_col_);
+    return at(area.row, area.col);
   }
 
   const Rect& area() const { return area_; }
-  Sink at(Index row, Index col) { return values_.at(row - area_.row, col - area_.col); }
-  Source at(Index row, Index col) const { return values_.at(row - area_.row, col - area_.col); }
+  Sink at(Index row, Index col) { return values_.at(row - area_.row, col - first_col_); }
+  Source at(Index row, Index col) const { return values_.at(row - area_.row, col - first_col_); }
   float& operator()(Index row, Index col) { return *at(row, col).data; }
   float operator()(Index row, Index col) const { return *at(row, col).data; }
 
@@ -31,6 +32,7 @@ class Patch {
 
  private:
   Rect area_;
+  Index first_col_ = 0;
   Plane<float> values_;
 };
 

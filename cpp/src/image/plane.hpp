@@ -17,20 +17,20 @@ constexpr Index mirror(Index i, Index n) {
   return i < n ? i : period - i;
 }
 
-/// A working image. Rows are aligned, it has a margin on every side, and whole vectors may be read and
-/// written past the right-hand margin. Reshaping keeps the memory, so a stream allocates once.
+/// A working image. Rows are aligned, it has a margin on every side, and whole vectors may be read
+/// before and after a row. Reshaping keeps the memory, so a stream allocates once.
 template <class T>
 class Plane {
  public:
-  /// Leaves the values unspecified, though never uninitialised.
+  /// Leaves the values unset.
   void reshape(Index rows, Index cols, Index margin = 0) {
-    const Index left = round_up(margin, kMaxLanes);
+    const Index left = round_up(margin + 1, kMaxLanes);
     // An odd number of cache lines keeps the rows of a column in different cache sets.
     const Index stride = round_up(left + cols + margin + 4 * kMaxLanes, 2 * kMaxLanes) + kMaxLanes;
     const Index size = (rows + 2 * margin) * stride;
     if (size > storage_.size()) {
       storage_ = {};
-      storage_ = Array<T>({size}, T{});
+      storage_ = Array<T>({size});
     }
     rows_ = rows;
     cols_ = cols;

@@ -10,7 +10,7 @@
 namespace dimtarget {
 namespace {
 
-constexpr Index kSampledPairs = 1023;
+constexpr Index kSampledPairs = 511;
 constexpr Index kEnoughChanges = 32;  // fewer differences than this are targets, not noise
 
 template <class Pixel>
@@ -37,7 +37,7 @@ class Pixels {
 
 std::optional<Survey> from_sample(const ImageView& view, const Pixels& pixel) {
   std::vector<double> values, changes;
-  for (Index i = 0; i < kSampledPairs; ++i) {
+  for (Index i = 0; i < std::min(kSampledPairs, view.rows * view.cols); ++i) {
     const Index down = view.rows > 1 && (view.cols == 1 || i % 2);
     const Index across = !down && view.cols > 1;
     const auto [r, c] = scattered_point(i, view.rows - down, view.cols - across);
@@ -47,7 +47,7 @@ std::optional<Survey> from_sample(const ImageView& view, const Pixels& pixel) {
     values.push_back(value);
     if (change > 0) changes.push_back(change);
   }
-  if (std::ssize(changes) < kEnoughChanges) return {};
+  if (2 * std::ssize(changes) < kEnoughChanges) return {};
   // Noise is much the same size everywhere; the tails of noise-free targets span many powers of ten.
   const double unit = quantile(changes, 0.5);
   const auto unlike = [&](double change) { return change < 1e-3 * unit || change > 1e4 * unit; };

@@ -141,7 +141,11 @@ void Whitening::apply(const Level& level, const Rect& window, Patch& errors) con
 }
 
 void Whitening::mend(const Level& level, const Rect& part, Patch& errors) const {
-  std::unordered_map<unsigned, Taps> solved;
+  thread_local std::unordered_map<unsigned, Taps> solved;
+  thread_local decltype(covariance_) solved_for;
+  if (solved_for != covariance_) solved.clear();
+  solved_for = covariance_;
+  const std::pair<const unsigned, Taps>* entry = nullptr;
   const float mean = mean_.value_or(0);
   std::vector<std::uint16_t> patterns(part.cols);
   for (Index r = part.row; r < part.bottom(); ++r) {
@@ -158,8 +162,11 @@ void Whitening::mend(const Level& level, const Rect& part, Patch& errors) const 
       if (pattern[c] == never_present_) continue;
       out[c] = 0;
       if (pattern[c] > kAllNeighbours) continue;
-      const auto [entry, is_new] = solved.try_emplace(pattern[c]);
-      if (is_new) entry->second = solve(pattern[c]);
+      if (!entry || entry->first != pattern[c]) {
+        const auto [found, is_new] = solved.try_emplace(pattern[c]);
+        if (is_new) found->second = solve(pattern[c]);
+        entry = &*found;
+      }
       const Source pixels = level.pixels.at(r, part.col + c);
       float error = 0;
       for (int tap = 0; tap < kTaps; ++tap)

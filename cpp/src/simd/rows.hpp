@@ -6,7 +6,7 @@ namespace dimtarget {
 
 using Index = std::ptrdiff_t;
 
-/// The widest vector, in floats. A kernel may read this far past the end of a row.
+/// The widest vector, in floats. A kernel may read one before the start of a row, and a few past its end.
 inline constexpr Index kMaxLanes = 16;
 
 /// Rows of values a fixed distance apart: how kernels see an image. Indices may be negative.

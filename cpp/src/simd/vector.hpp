@@ -82,6 +82,45 @@ Floats alternate_lanes(Floats a, Floats b, std::integer_sequence<int, kLane...>)
   return __builtin_shufflevector(a, b, (2 * kLane + kFirst)...);
 }
 
+template <int kBy, int... kLane>
+Floats lanes_from(Floats a, Floats b, std::integer_sequence<int, kLane...>) {
+  return __builtin_shufflevector(a, b, (kLane + kBy)...);
+}
+
+/// Three neighbouring vectors of one row. Shifting in registers costs less than loading across cache lines.
+struct Slider {
+  Floats before, here, after;
+
+  /// The vector that starts kBy values after `here`, for kBy from -4 to 4.
+  template <int kBy>
+  Floats at() const {
+    constexpr auto lanes = std::make_integer_sequence<int, kLanes>{};
+    if constexpr (kBy < 0) {
+      return lanes_from<kLanes + kBy>(before, here, lanes);
+    } else {
+      return lanes_from<kBy>(here, after, lanes);
+    }
+  }
+
+  template <int kRadius>
+  Floats window_sum() const {
+    if constexpr (kRadius == 0) {
+      return here;
+    } else {
+      return window_sum<kRadius - 1>() + (at<-kRadius>() + at<kRadius>());
+    }
+  }
+
+  void push(Floats next) { before = here, here = after, after = next; }
+};
+
+/// 1 / sqrt(v) for positive v, within 5e-6: a guess from the exponent, and two Newton steps.
+inline Floats inverse_sqrt(Floats v) {
+  Floats y = Floats(0x5f375a86 - (Ints(v) >> 1));
+  for (int i = 0; i < 2; ++i) y *= 1.5f - 0.5f * v * y * y;
+  return y;
+}
+
 /// The even and the odd lanes of a followed by b.
 inline Floats even_lanes(Floats a, Floats b) {
   return alternate_lanes<0>(a, b, std::make_integer_sequence<int, kLanes>{});

@@ -64,10 +64,26 @@ void update_scene(const SceneRows& planes, SceneRule rule, Index rows, Index col
       const Floats age = min(load(planes.age[r] + c), broadcast(rule.memory));
       const Floats frame = load(planes.frame[r] + c);
       const Floats change = frame - (prediction + rule.level);
-      store(planes.change[r] + c, change * sqrt(age / (age + 1 + age * rule.misalignment * steepness)),
+      store(planes.change[r] + c,
+            change * age * inverse_sqrt(age * (age + 1 + age * rule.misalignment * steepness) + 1e-9f),
             cols - c);
       store(planes.next_prediction[r] + c, frame - change * age / (age + 1), cols - c);
       store(planes.next_age[r] + c, age + 1, cols - c);
+    }
+  }
+}
+
+void remove_column_means(Sink values, Index rows, Index cols, float limit) {
+  Floats means[kWidestBand / kLanes] = {};
+  for (Index r = 0; r < rows; ++r) {
+    for (Index c = 0; c < cols; c += kLanes)
+      means[c / kLanes] += min(max(load(values[r] + c), broadcast(-limit)), broadcast(limit));
+  }
+  for (Floats& mean : means) mean /= static_cast<float>(rows);
+  for (Index r = 0; r < rows; ++r) {
+    for (Index c = 0; c < cols; c += kLanes) {
+      const Floats value = load(values[r] + c);
+      store(values[r] + c, value == 0 ? value : value - means[c / kLanes], cols - c);
     }
   }
 }
@@ -96,8 +112,10 @@ Index find_spikes(Source pixels, Index cols, float least, Index* spikes) {
 
 template <>
 const TrackKernels& compiled<TrackKernels, kIsa>() {
-  static constexpr TrackKernels table{
-      .compare_block = compare_block, .update_scene = update_scene, .find_spikes = find_spikes};
+  static constexpr TrackKernels table{.compare_block = compare_block,
+                                      .update_scene = update_scene,
+                                      .remove_column_means = remove_column_means,
+                                      .find_spikes = find_spikes};
   return table;
 }
 

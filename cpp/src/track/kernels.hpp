@@ -7,6 +7,8 @@ namespace dimtarget {
 
 inline constexpr Index kBlock = 16;  ///< the side of the blocks that registration compares
 
+inline constexpr Index kWidestBand = 320;
+
 /// Means over a block of the frame x and its prediction p. Products are of values less their means, and
 /// gradients (down, across) are central differences.
 struct BlockMoments {
@@ -36,6 +38,10 @@ struct TrackKernels {
 
   /// The frame less its prediction, scaled to the noise of one frame; and the prediction after this frame.
   void (*update_scene)(const SceneRows& planes, SceneRule rule, Index rows, Index cols);
+
+  /// Takes from each column the mean of its values, limited to +-limit. Zeros stay. `cols` is at most
+  /// kWidestBand.
+  void (*remove_column_means)(Sink values, Index rows, Index cols, float limit);
 
   /// The columns of one row whose pixel stands above or below all 8 neighbours, by more than their range and
   /// than `least`.

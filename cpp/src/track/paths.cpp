@@ -74,7 +74,7 @@ double correlation(const Plane<float>& now, const Plane<float>& before, const Mo
   const Motion back = motion.inverse();
   const Tiling runs(area.rows, area.cols, 1, 32);
   double product = 0, energy = 1e-9;
-  for (Index i = 0; i < std::min<Index>(runs.size(), 256); ++i) {
+  for (Index i = 0; i < std::min<Index>(runs.size(), 128); ++i) {
     const Rect run = runs[scattered_point(i, runs.size(), 1).first];
     const Point offset = back(Point(run.row, run.col)) - Point(run.row, run.col);
     const Index down = std::lround(offset.real()), across = std::lround(offset.imag());

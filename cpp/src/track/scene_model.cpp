@@ -1,6 +1,5 @@
 #include "track/scene_model.hpp"
 
-#include <array>
 #include <cmath>
 
 #include "image/parallel.hpp"
@@ -20,17 +19,8 @@ Point offset_at(const Rect& area, const Motion& back) {
 void remove_stripes(Level& change, float limit, Threads threads) {
   const Rect area = change.area();
   if (area.rows < 64) return;
-  for_each_tile({area.rows, area.cols, area.rows, 128}, threads, [&](const Rect& band) {
-    std::array<float, 128> offsets{};
-    const float weight = 1.0f / band.rows;
-    for (Index r = 0; r < band.rows; ++r) {
-      const float* row = change.pixels[r] + band.col;
-      for (Index c = 0; c < band.cols; ++c) offsets[c] += weight * std::min(std::max(row[c], -limit), limit);
-    }
-    for (Index r = 0; r < band.rows; ++r) {
-      float* row = change.pixels[r] + band.col;
-      for (Index c = 0; c < band.cols; ++c) row[c] -= row[c] == 0 ? 0 : offsets[c];
-    }
+  for_each_tile({area.rows, area.cols, area.rows, kWidestBand}, threads, [&](const Rect& band) {
+    track_kernels().remove_column_means(change.pixels.at(0, band.col), band.rows, band.cols, limit);
   });
 }
 

@@ -26,9 +26,7 @@ std::vector<Detection> Tracker::link(std::vector<Detection>& rows, const Motion&
   DiscIndex gates;
   for (Follower& follower : followers_) {
     follower.advance(motion, elapsed);
-    // A track far outside the frame meets no row wherever it is put.
-    const auto bounded = [](double position) { return std::clamp(position, -1e12, 1e12); };
-    gates.add(bounded(follower.expected().real()), bounded(follower.expected().imag()), follower.reach());
+    gates.add(follower.expected().real(), follower.expected().imag(), follower.reach());
   }
   std::vector<std::vector<Offer>> offers(rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
