@@ -65,7 +65,7 @@ def cluster(address: str) -> Iterator[DaskClient]:
     """A client of the Dask scheduler at `address`. Its workers need dimtarget, and the same file paths."""
     try:
         from distributed import Client
-        from distributed.comm import get_address_host_port
+        from distributed.comm.addressing import get_address_host_port
     except ModuleNotFoundError as error:
         raise ImportError('Dask needs an extra: in dimtarget\'s folder, run pip install ".[dask]"') from error
     try:
