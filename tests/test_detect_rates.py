@@ -1,6 +1,7 @@
 """`pfa` and `score` mean what they say."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -147,6 +148,16 @@ def test_calibration_holds_on_other_frames(spiky, pfa):
     frames, calibration = spiky
     restored = pickle.loads(pickle.dumps(calibration))
     assert 0.6 < rate_ratio(frames, pfa, polarity="both", threshold=restored) < 1.6
+
+
+def test_a_calibration_is_saved_and_an_old_file_opens(spiky, tmp_path):
+    frames, calibration = spiky
+    calibration.save(tmp_path / "curve.dtm")
+    options = {"pfa": 1e-4, "polarity": "both"}
+    loaded = dt.detect(frames[0], threshold=dt.load(tmp_path / "curve.dtm"), **options)
+    np.testing.assert_array_equal(loaded, dt.detect(frames[0], threshold=calibration, **options))
+    old = dt.load(Path(__file__).parent / "fixtures" / "calibration-v1.dtm")
+    assert 0.6 < rate_ratio(frames, threshold=old, **options) < 1.6
 
 
 def test_calibration_is_needed_there(spiky):

@@ -40,11 +40,7 @@ void bind_options(py::module_& module) {
       .value("gaussian", Background::gaussian)
       .value("clutter", Background::clutter)
       .value("given", Background::given);
-  py::class_<Calibration>(module, "Calibration")
-      .def(py::init<std::vector<double>, std::vector<double>, std::string>())
-      .def_readonly("log_own_scores", &Calibration::log_own_scores)
-      .def_readonly("true_scores", &Calibration::true_scores)
-      .def_readonly("settings", &Calibration::settings);
+  saved(py::class_<Calibration>(module, "Calibration")).def_readonly("settings", &Calibration::settings);
   py::class_<Options>(module, "Options")
       .def(py::init())
       .def_readwrite("pfa", &Options::pfa)

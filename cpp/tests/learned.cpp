@@ -75,6 +75,8 @@ std::vector<Seed> seeds() {
            [](std::string_view bytes) { TreePredictor::from_bytes(bytes).residual(small, 1); }},
           {RbfPredictor::train(ring, {.units = 5}).to_bytes(),
            [](std::string_view bytes) { RbfPredictor::from_bytes(bytes).residual(small, 1); }},
+          {Calibration{{1, 1.5, 2}, {3, 5, 8}, "polarity bright"}.to_bytes(),
+           [](std::string_view bytes) { Calibration::from_bytes(bytes); }},
           track_classifier_seed(),
           classifier_seed()};
 }

@@ -7,11 +7,26 @@ from dimtarget._calibration import Calibration
 from dimtarget._core import __version__
 from dimtarget._detect import calibrate, detect, score_map
 from dimtarget._detector import Detector
+from dimtarget._models import load
 from dimtarget._results import Flag, Summary, track_table
 
 if TYPE_CHECKING:
-    from dimtarget import diagnostics, fields, filters, groups, io, plot, predictors, simd, theory, thresholds
-    from dimtarget._models import load
+    from dimtarget import (
+        batch,
+        diagnostics,
+        experiments,
+        fields,
+        filters,
+        groups,
+        io,
+        plot,
+        predictors,
+        report,
+        simd,
+        theory,
+        thresholds,
+    )
+    from dimtarget._verifier import Verifier
     from dimtarget.evaluation import evaluate
 
 __all__ = [
@@ -19,11 +34,14 @@ __all__ = [
     "Detector",
     "Flag",
     "Summary",
+    "Verifier",
     "__version__",
+    "batch",
     "calibrate",
     "detect",
     "diagnostics",
     "evaluate",
+    "experiments",
     "fields",
     "filters",
     "groups",
@@ -31,6 +49,7 @@ __all__ = [
     "load",
     "plot",
     "predictors",
+    "report",
     "score_map",
     "simd",
     "theory",
@@ -41,7 +60,7 @@ __all__ = [
 # These names, and the submodules, load on first use, so that `import dimtarget` costs no more than NumPy.
 _HOMES = {
     "evaluate": "evaluation",
-    "load": "_models",
+    "Verifier": "_verifier",
 }
 
 

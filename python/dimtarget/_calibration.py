@@ -1,18 +1,16 @@
 """False-alarm curves fitted to a user's frames."""
 
-from dataclasses import dataclass
-
 from dimtarget._core import detect as _core
+from dimtarget._models import Saved
 
 
-@dataclass(frozen=True)
-class Calibration:
+class Calibration(Saved):
     """The result of `calibrate`. Pass it as `threshold=`, with the options that it was fitted with."""
 
-    log_own_scores: tuple[float, ...]
-    true_scores: tuple[float, ...]
-    settings: str
+    _core_type = _core.Calibration
 
-    @property
-    def _core(self) -> _core.Calibration:
-        return _core.Calibration(self.log_own_scores, self.true_scores, self.settings)
+    def __init__(self, core: _core.Calibration) -> None:
+        self._core = core
+
+    def __repr__(self) -> str:
+        return f"<Calibration for {self._core.settings}>"

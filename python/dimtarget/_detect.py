@@ -161,5 +161,4 @@ def calibrate(
         parts = arrange(frame, mask, channel_axis, spatial_dims)
         for i in range(len(parts)):
             calibrator.add(parts[i])
-    curve = calibrator.fit()
-    return Calibration(tuple(curve.log_own_scores), tuple(curve.true_scores), curve.settings)
+    return Calibration(calibrator.fit())

@@ -2,17 +2,19 @@
 
 import pkgutil
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from dimtarget._core import learned as _core
-from dimtarget.io._atomic import atomic_write
-from dimtarget.io._paths import StrPath
+
+if TYPE_CHECKING:
+    from dimtarget.io._paths import StrPath
 
 # The class for each kind of model file. It is imported when such a file is loaded.
 _KINDS = {
     "filter": "dimtarget.filters:LearnedFilter",
     "tree predictor": "dimtarget.predictors._learned:Tree",
     "rbf predictor": "dimtarget.predictors._learned:RBF",
+    "calibration": "dimtarget:Calibration",
     "verifier": "dimtarget._verifier:Verifier",
     "track classifier": "dimtarget.groups:TrackClassifier",
 }
@@ -24,14 +26,16 @@ class Saved:
     _core_type: ClassVar[type]
     _core: Any
 
-    def save(self, path: StrPath) -> None:
+    def save(self, path: "StrPath") -> None:
         """Write a model file, whole or not at all. `dimtarget.load` and the C++ library read it."""
+        from dimtarget.io import atomic_write  # `import dimtarget` does without the readers
+
         content = self._core.to_bytes()
         with atomic_write(path) as stream:
             stream.write(content)
 
 
-def load(path: StrPath) -> Any:
+def load(path: "StrPath") -> Any:
     """Read a model that its `save` method wrote. No code in the file is ever run.
 
     Raises `ValueError`, with the cause, if the file is truncated, corrupt, too new or no model at all.

@@ -25,6 +25,10 @@ struct Calibration {
   std::vector<double> log_own_scores;
   std::vector<double> true_scores;
   std::string settings;  ///< the options that it holds for
+
+  /// The content of a model file; see model::load.
+  static Calibration from_bytes(std::string_view bytes);
+  std::string to_bytes() const;
 };
 
 struct Options {

@@ -7,7 +7,7 @@
 #include "detect/rates.hpp"
 #include "dimtarget/detect.hpp"
 #include "dimtarget/verifier.hpp"
-#include "image/require.hpp"
+#include "model/format.hpp"
 
 namespace dimtarget {
 namespace {
@@ -37,12 +37,36 @@ bool rises(const std::vector<double>& values) {
          std::ranges::adjacent_find(values, std::greater_equal{}) == values.end();
 }
 
+bool is_rising(const Calibration& curve) {
+  const auto& [own, truth, settings] = curve;
+  return own.size() >= 2 && own.size() == truth.size() && rises(own) && rises(truth);
+}
+
 }  // namespace
 
+Calibration Calibration::from_bytes(std::string_view bytes) {
+  model::Reader reader(bytes, "calibration");
+  Calibration curve{reader.get_list<double>(), reader.get_list<double>(), {}};
+  for (const char letter : reader.get_list<char>()) curve.settings += letter;
+  reader.finish();
+  model::expect(is_rising(curve), "its curve does not rise");
+  model::expect(
+      std::ranges::all_of(curve.settings, [](char letter) { return letter >= ' ' && letter <= '~'; }),
+      "its settings are not text");
+  return curve;
+}
+
+std::string Calibration::to_bytes() const {
+  model::Writer writer;
+  writer.put_list<double>(log_own_scores);
+  writer.put_list<double>(true_scores);
+  writer.put_list<char>(settings);
+  return writer.seal("calibration");
+}
+
 void check_calibration(const Calibration& calibration, const Options& options) {
-  const auto& [own, truth, settings] = calibration;
-  require(own.size() >= 2 && own.size() == truth.size() && rises(own) && rises(truth),
-          "the calibration is not a rising curve");
+  const std::string& settings = calibration.settings;
+  require(is_rising(calibration), "the calibration is not a rising curve");
   require(settings == settings_of(options), "the calibration was fitted with ", settings,
           ", but is used with ", settings_of(options));
 }

@@ -47,7 +47,7 @@ class Reader {
   template <class T>
   T get() {
     expect(rest_.size() >= sizeof(T), "a field is missing");
-    T value;
+    T value{};
     rest_.copy(reinterpret_cast<char*>(&value), sizeof value);
     rest_.remove_prefix(sizeof value);
     expect(std::isfinite(value), "a number is not finite");

@@ -21,12 +21,9 @@ class Background(enum.Enum):
     given = 3
 
 class Calibration:
-    log_own_scores: list[float]
-    true_scores: list[float]
     settings: str
-    def __init__(
-        self, log_own_scores: Sequence[float], true_scores: Sequence[float], settings: str, /
-    ) -> None: ...
+    def __init__(self, content: bytes, /) -> None: ...
+    def to_bytes(self) -> bytes: ...
 
 class Verifier:
     def __init__(self, content: bytes, /) -> None: ...
