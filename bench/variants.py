@@ -18,34 +18,38 @@ def log_uniform(rng: Rng, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
+def zoomed(image: Image, boxes: Boxes, zoom: float, rng: Rng) -> tuple[Image, Boxes]:
+    """Another lens and tone curve."""
+    shape = np.round(zoom * np.array(image.shape)).astype(int)
+    method = rng.choice([Picture.Resampling.BICUBIC, Picture.Resampling.LANCZOS])
+    pixels = np.array(Picture.fromarray(image.astype(np.float32)).resize(shape[::-1].tolist(), method))
+    centres = (boxes[:, :2] + 0.5) * shape / image.shape - 0.5
+    pixels = 255 * (pixels.clip(0, 255) / 255) ** log_uniform(rng, 0.7, 1.4)
+    return pixels.round(), np.hstack([centres, zoom * boxes[:, 2:] + 0.5])
+
+
 def reframed(image: Image, boxes: Boxes, rng: Rng) -> tuple[Image, Boxes]:
     """Fewer pixels on a part of the scene."""
-    zoom = rng.uniform(0.4, 1)
-    shape = np.round(zoom * np.array(image.shape)).astype(int)
-    method = rng.choice([Picture.Resampling.BOX, Picture.Resampling.BICUBIC])
-    small = np.array(Picture.fromarray(image.astype(np.float32)).resize(shape[::-1].tolist(), method))
-    kept = np.minimum(shape, rng.integers(160, 360, 2))
-    corner = rng.integers(0, shape - kept + 1)
-    centres = (boxes[:, :2] + 0.5) * shape / image.shape - 0.5 - corner
-    # A target just outside can still show at the edge, so its box stays.
-    boxes = np.hstack([centres, zoom * boxes[:, 2:] + 1])
-    return small[corner[0] :, corner[1] :][: kept[0], : kept[1]], boxes
+    image, boxes = zoomed(image, boxes, rng.uniform(0.4, 1), rng)
+    kept = np.minimum(image.shape, rng.integers(160, 360, 2))
+    corner = rng.integers(0, image.shape - kept + 1)
+    boxes[:, :2] -= corner
+    in_view = ((boxes[:, :2] + boxes[:, 2:] / 2 > -1) & (boxes[:, :2] - boxes[:, 2:] / 2 < kept)).all(axis=1)
+    return image[corner[0] :, corner[1] :][: kept[0], : kept[1]], boxes[in_view]
 
 
 def recorded(image: Image, rng: Rng) -> Image:
-    """Another sensor's tone curve, noise, sharpening and compression, in 8 bits."""
-    image = 255 * (image.clip(0, 255) / 255) ** log_uniform(rng, 0.6, 1.6) * rng.uniform(0.6, 1.1)
+    """Another sensor's gain, noise, sharpening and compression, in 8 bits."""
+    image = image.clip(0, 255) * rng.uniform(0.6, 1.1)
     if rng.random() < 0.5:
         noise = ndimage.gaussian_filter(rng.standard_normal(image.shape), rng.uniform(0, 0.8))
         image = image + log_uniform(rng, 0.3, 3) * (noise / noise.std() + rng.normal(0, 0.3, image.shape[1]))
-    if rng.random() < 0.4:
-        image = image + rng.uniform(0.5, 2.5) * (
-            image - ndimage.gaussian_filter(image, rng.uniform(0.7, 1.5))
-        )
+    if rng.random() < 0.5:
+        image = image + rng.uniform(0.5, 3) * (image - ndimage.gaussian_filter(image, rng.uniform(0.7, 1.5)))
     pixels = image.round().clip(0, 255).astype(np.uint8)
-    if rng.random() < 0.6:
+    if rng.random() < 0.5:
         return np.asarray(pixels)
-    Picture.fromarray(pixels).save(stream := BytesIO(), "JPEG", quality=int(rng.integers(60, 96)))
+    Picture.fromarray(pixels).save(stream := BytesIO(), "JPEG", quality=int(rng.integers(40, 96)))
     return np.array(Picture.open(stream))
 
 
@@ -67,6 +71,15 @@ def body(rng: Rng) -> Image:
     return np.asarray(shape / shape.max())
 
 
+def cut_out(image: Image, box: Boxes) -> Image:
+    """A real target's excess over its surroundings, which fades out beyond its box."""
+    radius = int(box[2:].max() / 2) + 4
+    row, col = box[:2].round().astype(int)
+    patch = np.pad(image, radius, "edge")[row:, col:][: 2 * radius + 1, : 2 * radius + 1].astype(float)
+    inside = (abs(np.mgrid[-radius : radius + 1, -radius : radius + 1]).T <= box[2:] / 2 + 1).all(axis=-1).T
+    return np.asarray((patch - np.median(patch[~inside])) * ndimage.gaussian_filter(inside * 1.0, 0.8))
+
+
 def planted(image: Image, boxes: Boxes, targets: list[Image], rng: Rng) -> tuple[Image, Boxes]:
     """Add the targets anywhere, now and then beside the one before."""
     image, added = image.astype(np.float32), []
@@ -80,27 +93,32 @@ def planted(image: Image, boxes: Boxes, targets: list[Image], rng: Rng) -> tuple
         rows, cols = np.indices(target.shape) + (centre - len(target) // 2)[:, None, None]
         inside = (rows >= 0) & (rows < image.shape[0]) & (cols >= 0) & (cols < image.shape[1])
         image[rows[inside], cols[inside]] += target[inside]
-        visible = target > 0.25 * target.max()
+        visible = abs(target) >= 0.25 * abs(target).max()
         added.append((*centre, visible.any(axis=1).sum(), visible.any(axis=0).sum()))
     return image, np.vstack([boxes, added])
 
 
 def variants(image: Image, boxes: Boxes, rng: Rng) -> Iterator[tuple[Image, Boxes, float]]:
-    """Images, their boxes and the weight of each target."""
-    small, moved = reframed(image, boxes, rng)
-    yield recorded(small, rng), moved, 0.5
-
-    small, moved = reframed(image, boxes, rng)
+    """Images, their boxes and the weight of each target. A small frame gets only simulated targets."""
     bodies = [log_uniform(rng, 20, 200) * body(rng) for _ in range(rng.integers(1, 5))]
-    small, moved = planted(small, moved, bodies, rng)
+    small, moved = planted(*reframed(image, boxes, rng), bodies, rng)
     yield recorded(small, rng), moved, 0.3
 
-    if rng.random() < 0.5:
-        image, boxes = reframed(image, boxes, rng)
-        image = recorded(image, rng)
     peak = log_uniform(rng, 4, 64)
-    points = [
-        peak * rng.uniform(0.6, 1.6) * spot(rng, rng.uniform(0.65, 1)) for _ in range(rng.integers(5, 30))
-    ]
-    image, boxes = planted(image, boxes, points, rng)
-    yield image.round(), boxes, 0.05
+    sigmas = rng.uniform(0.65, 1, rng.integers(5, 30))
+    points = [peak * rng.uniform(0.6, 1.6) * spot(rng, sigma) for sigma in sigmas]
+    dotted, more = planted(image, boxes, points, rng)
+    yield dotted.round(), more, 0.1
+    if min(image.shape) < 400:
+        return
+
+    for _ in range(2):
+        yield *zoomed(image, boxes, log_uniform(rng, 0.7, 1.3), rng), 1
+    yield recorded(image, rng), boxes, 1
+    if len(boxes):
+        copies = [
+            rng.uniform(0.5, 1.1) * np.rot90(cut_out(image, box), rng.integers(4))
+            for box in rng.choice(boxes, 3)
+        ]
+        crowded, more = planted(*zoomed(image, boxes, log_uniform(rng, 0.7, 1.1), rng), copies, rng)
+        yield crowded.round().clip(0, 255), more, 0.5

@@ -7,6 +7,7 @@
 
 #include "dimtarget/correlate.hpp"
 #include "dimtarget/learned_predictors.hpp"
+#include "dimtarget/verifier.hpp"
 #include "sized_flock.hpp"
 #include "trees/classifier.hpp"
 
@@ -57,6 +58,23 @@ Seed track_classifier_seed() {
           }};
 }
 
+Seed verifier_seed() {
+  static const Image frame = [] {
+    Image spiky = noise(48, 48);
+    for (float& value : spiky) value = std::pow(value / 256, 100);
+    spiky(20, 30) = 3;
+    return spiky;
+  }();
+  VerifierTrainer trainer({.trees = 2, .leaves = 3});
+  const TruthBox truth[] = {{20, 30, 1, 1}};
+  for (int i = 0; i < 12; ++i) trainer.add(frame, truth);
+  return {trainer.fit().verifier.to_bytes(), [](std::string_view bytes) {
+            const auto verifier = std::make_shared<Verifier>(Verifier::from_bytes(bytes));
+            const Result result = detect(ImageView(frame), {.verifier = verifier, .threads = 1});
+            for (const Detection& row : result.detections) REQUIRE(std::isfinite(row.score));
+          }};
+}
+
 std::vector<Seed> seeds() {
   static const Image input = noise(40, 41), small = noise(5, 19);
   Image wanted = input;
@@ -78,7 +96,8 @@ std::vector<Seed> seeds() {
           {Calibration{{1, 1.5, 2}, {3, 5, 8}, "polarity bright"}.to_bytes(),
            [](std::string_view bytes) { Calibration::from_bytes(bytes); }},
           track_classifier_seed(),
-          classifier_seed()};
+          classifier_seed(),
+          verifier_seed()};
 }
 
 void mutate(std::string& bytes, std::mt19937& random) {

@@ -102,9 +102,9 @@ class Verifier(Saved):
             True where pixels are to be ignored: one for all images, or one each.
         variants
             Called with each image and its (n, 4) boxes. It yields altered copies to learn from too, as
-            (image, boxes, weight), where an original has a weight of 1.
+            (image, boxes, weight of each target), where an original's targets have a weight of 1.
         trees, leaves
-            How many trees to add (default 100), and the most leaves in one (default 8).
+            How many trees each third of the images adds (default 200), and the most leaves in one (default 16).
         """
         options = _core.VerifierOptions()
         search = core_options({"polarity": polarity, "threads": threads, "verifier": start})
@@ -157,6 +157,6 @@ def core_verifier(verifier: VerifierLike) -> _core.Verifier:
                 f"verifier must be 'infrared' or a model file, but there is no {verifier}"
             ) from None
     if not isinstance(model, Verifier):
-        raise ValueError(f"verifier must be 'infrared', a Verifier or its file, not a {type(model).__name__}")
+        raise ValueError(f"verifier must be 'infrared', a Verifier or its file, not {type(model).__name__}")
     core: _core.Verifier = model._core
     return core

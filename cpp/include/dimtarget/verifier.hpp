@@ -38,8 +38,8 @@ struct TruthBox {
 struct VerifierOptions {
   std::shared_ptr<Verifier> start{};  ///< a verifier to refine; if null, the detector's own scores
   Polarity polarity = Polarity::bright;
-  int trees = 100;
-  int leaves = 8;
+  int trees = 200;  ///< for each third of the frames
+  int leaves = 16;
   Threads threads{};
 };
 

@@ -36,6 +36,8 @@ using Merits = std::array<float, kMerits>;
 struct Overview {
   explicit Overview(const Searched& frame);
 
+  float span() const { return brightest - dark + least; }
+
   float dark, middle, bright, brightest;
   float least;                           // the smallest contrast that counts
   std::array<float, kLevels> roughness;  // the root of the mean energy
@@ -131,11 +133,56 @@ void describe_contrast(const ContrastMap& map, const Outline& spot, float roughn
 void describe_place(const Outline& spot, const Rect& area, const Overview& frame, Row& row) {
   const float border =
       std::min({spot.row, spot.col, area.rows - 1 - spot.row, area.cols - 1 - spot.col, 24.0f});
-  const float range = frame.bright - frame.dark + frame.least,
-              span = frame.brightest - frame.dark + frame.least;
+  const float range = frame.bright - frame.dark + frame.least, span = frame.span();
   row.put(border, std::min(border / spot.radius, 6.0f), spot.height / range, spot.height / span,
           (spot.top - frame.dark) / span, (spot.top - frame.middle) / range,
-          (spot.background - frame.dark) / range);
+          (spot.background - frame.dark) / range, (spot.top - frame.bright) / spot.height);
+}
+
+/// What only single pixels show: a defect is sharper than any optics, and sharpening leaves a dark rim.
+void describe_pixels(const Level& level, const Outline& spot, float sign, Row& row) {
+  const auto at = [&](Index r, Index c) {
+    return (sign * level.pixels[r][c] - spot.background) / spot.height;
+  };
+  const Rect core = Rect::around(std::lround(spot.row), std::lround(spot.col), 1) & level.area();
+  Index top = core.row, left = core.col;
+  core.for_each([&](Index r, Index c) {
+    if (at(r, c) > at(top, left)) top = r, left = c;
+  });
+  const float peak = at(top, left), down = 2 * peak - at(top - 1, left) - at(top + 1, left),
+              across = 2 * peak - at(top, left - 1) - at(top, left + 1);
+  float lowest = peak, grain = 0;
+  Rect::around(top, left, 3).for_each([&](Index r, Index c) {
+    lowest = std::min(lowest, at(r, c));
+    grain += std::abs(at(r, c) - at(r + 1, c) - at(r, c + 1) + at(r + 1, c + 1));
+  });
+  row.put(std::min(down, across), std::max(down, across), lowest, grain);
+}
+
+/// Clutter stands on the ground, so what lies below a spot matters more than what lies above.
+void describe_footing(const Outline& spot, Row& row) {
+  for (const float multiple : {2.5f, 6.0f}) {
+    const Ring ring = spot.ring(multiple * spot.radius);
+    const auto highest = [&](int ray) {
+      return std::max({ring[(ray + kRays - 1) % kRays], ring[ray], ring[ray + 1]});
+    };
+    row.put(highest(kRays / 4), highest(3 * kRays / 4), std::max(highest(0), highest(kRays / 2)));
+  }
+}
+
+Merits describe_peak(const Searched& frame, const Overview& overview, const Candidate& peak, Row& row) {
+  const Outline spot(frame.pyramid, peak);
+  row.put(peak.score, peak.sigma, spot.radius / peak.sigma);
+  describe_extent(spot, row);
+  const float prominence = spot.height * describe_rings(spot, row), mass = prominence * spot.radius;
+  describe_footing(spot, row);
+  describe_pixels(frame.pyramid[0], spot, peak.sign, row);
+  for (int depth = 0; depth < kLevels; ++depth)
+    describe_contrast(map_at(frame, depth), spot, overview.roughness[depth], overview.least, row);
+  describe_place(spot, frame.pyramid[0].area(), overview, row);
+  row.put(prominence / overview.roughness[0], prominence / overview.roughness[2],
+          prominence / overview.span(), mass / overview.roughness[1], mass / overview.span());
+  return {peak.score, spot.height, prominence, mass};
 }
 
 /// Adds what the other scans make of each peak's place. Returns the peaks that lead there.
@@ -162,7 +209,8 @@ std::vector<Index> describe_support(std::span<const Candidate> peaks, std::span<
   return leaders;
 }
 
-/// Each merit over that of the frame's first, third and tenth spot, or of later ones if the frame is large.
+/// Each merit over that of the frame's first, third and tenth spot, and how many spots come near it. A large
+/// frame counts as several.
 void describe_ranks(std::span<const Merits> merits, std::span<const Index> leaders, Index pixels,
                     std::span<Row> rows) {
   const double frames = std::max(pixels / (640.0 * 512), 1.0);
@@ -173,6 +221,10 @@ void describe_ranks(std::span<const Merits> merits, std::span<const Index> leade
     for (const int rank : {1, 3, 10}) {
       const float rival = values[std::min<Index>(rank * frames, std::ssize(values)) - 1];
       for (std::size_t i = 0; i < rows.size(); ++i) rows[i].put(merits[i][merit] / rival);
+    }
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const auto weaker = std::ranges::lower_bound(values, 0.6f * merits[i][merit], std::greater{});
+      rows[i].put(std::floor(std::max<Index>(weaker - values.begin() - 1, 0) / frames));
     }
   }
 }
@@ -191,17 +243,7 @@ Array<float> describe(const Searched& frame, std::span<const Candidate> peaks) {
   std::vector<Merits> merits(count);
   parallel_for((count + kBatch - 1) / kBatch, frame.threads, [&](Index batch) {
     for (Index i = batch * kBatch; i < std::min(count, (batch + 1) * kBatch); ++i) {
-      const Candidate& peak = peaks[i];
-      const Outline spot(frame.pyramid, peak);
-      rows[i].put(peak.score, peak.sigma, spot.radius / peak.sigma);
-      describe_extent(spot, rows[i]);
-      const float prominence = spot.height * describe_rings(spot, rows[i]);
-      for (int depth = 0; depth < kLevels; ++depth)
-        describe_contrast(map_at(frame, depth), spot, overview.roughness[depth], overview.least, rows[i]);
-      describe_place(spot, frame.pyramid[0].area(), overview, rows[i]);
-      rows[i].put(prominence / overview.roughness[0], prominence / overview.roughness[2],
-                  prominence / (overview.brightest - overview.dark + overview.least));
-      merits[i] = {peak.score, spot.height, prominence, prominence * spot.radius};
+      merits[i] = describe_peak(frame, overview, peaks[i], rows[i]);
     }
   });
   describe_ranks(merits, describe_support(peaks, rows), frame.pyramid[0].valid_pixels(), rows);

@@ -23,8 +23,10 @@ bool is_rising(const std::vector<double>& values) {
 std::vector<float> Verifier::Model::log_odds_of(const Array<float>& features) const {
   std::vector<float> sums(features.rows());
   for (Index i = 0; i < features.rows(); ++i) sums[i] = starting_log_odds(features(i, verify::kOwnScore));
-  for (const trees::Classifier& stage : stages)
-    std::ranges::transform(sums, stage.scores(features), sums.begin(), std::plus{});
+  for (const Stage& stage : stages) {
+    const Array<float> added = stage.trees.scores(features);
+    for (Index i = 0; i < features.rows(); ++i) sums[i] += stage.weight * added[i];
+  }
   return sums;
 }
 
@@ -52,7 +54,10 @@ std::string Verifier::to_bytes() const {
   writer.put_list<double>(model_->log_odds);
   writer.put_list<double>(model_->scores);
   writer.put<std::uint32_t>(model_->stages.size());
-  for (const trees::Classifier& stage : model_->stages) stage.write(writer);
+  for (const Model::Stage& stage : model_->stages) {
+    writer.put<float>(stage.weight);
+    stage.trees.write(writer);
+  }
   return writer.seal(kKind);
 }
 
@@ -68,9 +73,10 @@ Verifier Verifier::from_bytes(std::string_view bytes) {
                     is_rising(result->scores),
                 "its false-alarm curve does not rise");
   result->stages.resize(reader.get_count(0, Model::kMostStages, "the number of stages"));
-  for (trees::Classifier& stage : result->stages) {
-    stage = trees::Classifier::read(reader);
-    model::expect(stage.features() == verify::kFeatures && stage.outputs() == 1,
+  for (Model::Stage& stage : result->stages) {
+    stage.weight = reader.get<float>();
+    stage.trees = trees::Classifier::read(reader);
+    model::expect(stage.trees.features() == verify::kFeatures && stage.trees.outputs() == 1,
                   "its trees do not fit the features");
   }
   reader.finish();

@@ -8,9 +8,13 @@ namespace dimtarget {
 
 /// The log-odds that a peak is a target start from its own score, and each stage of trees adds to them.
 struct Verifier::Model {
-  static constexpr int kMostStages = 16;
+  static constexpr int kMostStages = 48;
 
-  std::vector<trees::Classifier> stages;
+  struct Stage {
+    float weight = 1;
+    trees::Classifier trees;
+  };
+  std::vector<Stage> stages;
 
   // The false-alarm curve: straight lines through rising points.
   std::vector<double> log_odds, scores;

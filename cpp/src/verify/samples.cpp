@@ -97,7 +97,7 @@ void Samples::add(const ImageView& image, std::span<const TruthBox> truth,
 
   for (Sample& sample : found) {
     sample.from_variant = variant_weight.has_value();
-    sample.weight = variant_weight.value_or(1);
+    sample.weight = sample.is_target ? variant_weight.value_or(1) : 1;
   }
   const bool cluttered =
       summary.background == Background::clutter || std::ranges::any_of(found, &Sample::in_clutter);

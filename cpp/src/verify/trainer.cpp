@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 #include <unordered_set>
 
 #include "verify/model.hpp"
@@ -13,6 +14,7 @@ using Chosen = std::vector<const Sample*>;
 
 constexpr int kFolds = 3;
 constexpr double kFewestPeaks = 4;  // that one point of the curve may rest on
+constexpr double kSureLogOdds = 1;
 
 template <class Keep>
 Chosen choose(const Samples& samples, const Keep& keep) {
@@ -29,10 +31,9 @@ Array<float> features_of(const Chosen& chosen) {
   return features;
 }
 
-/// The starting model with one more stage, unless the samples are all of one kind. It has no curve.
-Verifier::Model grown(const Samples& samples, const Chosen& chosen, const VerifierOptions& options) {
-  Verifier::Model model;
-  if (options.start) model.stages = options.start->model().stages;
+/// `model` with one more stage, unless the samples are all of one kind.
+Verifier::Model grown(Verifier::Model model, const Samples& samples, const Chosen& chosen,
+                      const VerifierOptions& options) {
   std::vector<int> labels;
   std::vector<float> weights;
   for (const Sample* sample : chosen) {
@@ -43,12 +44,12 @@ Verifier::Model grown(const Samples& samples, const Chosen& chosen, const Verifi
   const Array<float> features = features_of(chosen);
   const trees::ClassifierOptions growth{
       .rounds = options.trees,
-      .grow = {.leaves = options.leaves, .rate = 0.05, .variables = verify::kFeatures / 4},
-      .ridge = 3,
+      .grow = {.leaves = options.leaves, .rate = 0.08, .variables = verify::kFeatures / 6},
+      .ridge = 8,
       .subsample = 0.7,
       .threads = options.threads};
   model.stages.push_back(
-      trees::Classifier::train({features, labels, weights, model.log_odds_of(features)}, growth));
+      {1, trees::Classifier::train({features, labels, weights, model.log_odds_of(features)}, growth)});
   return model;
 }
 
@@ -58,19 +59,28 @@ struct Rated {
   double value;
 };
 
-/// The log-odds from trees that saw nothing of the peak's frame. Neighbouring frames, which may come from
-/// one clip, are held out together.
-std::vector<Rated> held_out(const Samples& samples, const VerifierOptions& options) {
-  std::vector<Rated> rated;
+struct Folds {
+  Verifier::Model mean;         // of the folds' models, with no curve yet
+  std::vector<Rated> held_out;  // the log-odds from trees that saw nothing of the peak's frame
+};
+
+/// The result is the folds' mean because the curve is measured on them: trees grown anew on all the frames
+/// are surer of themselves, and would not fit it. Neighbouring frames, which may come from one clip, are held
+/// out together.
+Folds grow_folds(const Samples& samples, const VerifierOptions& options) {
+  const Verifier::Model start = options.start ? options.start->model() : Verifier::Model{};
+  Folds folds{{start.stages, {}, {}}, {}};
   for (int fold = 0; fold < kFolds; ++fold) {
     const auto is_held = [&](const Sample& s) { return s.frame * kFolds / samples.frames == fold; };
     const Chosen seen = choose(samples, [&](const Sample& s) { return !is_held(s) && s.in_clutter; });
     const Chosen held = choose(samples, [&](const Sample& s) { return is_held(s) && !s.from_variant; });
-    if (held.empty()) continue;
-    const std::vector<float> odds = grown(samples, seen, options).log_odds_of(features_of(held));
-    for (std::size_t i = 0; i < held.size(); ++i) rated.push_back({held[i], odds[i]});
+    const Verifier::Model model = grown(start, samples, seen, options);
+    if (model.stages.size() > start.stages.size())
+      folds.mean.stages.push_back({1.0f / kFolds, model.stages.back().trees});
+    const std::vector<float> odds = model.log_odds_of(features_of(held));
+    for (std::size_t i = 0; i < held.size(); ++i) folds.held_out.push_back({held[i], odds[i]});
   }
-  return rated;
+  return folds;
 }
 
 /// The best peak of each object, from the highest down.
@@ -91,24 +101,24 @@ double percent_found(const Samples& samples, const std::vector<Rated>& peaks, do
   return 100 * hits / samples.targets;
 }
 
-/// Makes each score the rate of the false rows above it.
+/// Makes each score the rate of the false rows above it. Those that look surely like targets are mostly
+/// targets without a label, and would flatten the curve until no row met a strict pfa. From there it follows
+/// what log-odds mean: ten times the odds, a tenth of the false peaks.
 void fit_curve(const Samples& samples, std::vector<Rated> peaks, Verifier::Model& model) {
   std::erase_if(peaks, [](const Rated& peak) { return peak.sample->is_target || !peak.sample->in_clutter; });
   std::vector<double>&odds = model.log_odds, &scores = model.scores;
   double count = 0, next = kFewestPeaks;
   for (const Rated& object : ranked_objects(std::move(peaks))) {
     count += samples.stands_for(*object.sample);
-    if (count < next || (!odds.empty() && object.value > odds.front() - 0.01)) continue;
+    if (count < next || object.value > (odds.empty() ? kSureLogOdds : odds.front() - 0.01)) continue;
     odds.insert(odds.begin(), object.value);
     scores.insert(scores.begin(), std::log10(samples.clutter_pixels / count));
     next = 2 * count;
   }
   require(odds.size() >= 3, "the images hold too few false peaks in clutter to learn from (", count,
           "): give more or larger images. In plain noise, a verifier has nothing to add");
-  // The last stretch rests on few peaks, so the curve goes on along a longer chord.
-  const std::size_t from = odds.size() - std::min<std::size_t>(odds.size(), 6);
-  odds.push_back(2 * odds.back() - odds[from]);
-  scores.push_back(2 * scores.back() - scores[from]);
+  odds.push_back(odds.back() + std::numbers::ln10);
+  scores.push_back(scores.back() + 1);
 }
 
 VerifierReport report_on(const Samples& samples, const std::vector<Rated>& odds,
@@ -136,7 +146,7 @@ VerifierTrainer::VerifierTrainer(VerifierOptions options) {
   require(options.trees >= 1 && options.trees <= trees::kMaxTrees, "trees must be from 1 to ",
           trees::kMaxTrees, ", not ", options.trees);
   trees::GrowOptions{.leaves = options.leaves}.check();
-  require(!options.start || options.start->model().stages.size() < Verifier::Model::kMostStages,
+  require(!options.start || options.start->model().stages.size() + kFolds <= Verifier::Model::kMostStages,
           "the starting verifier has been refined too often: start from an earlier one");
   state_ = std::make_unique<State>(State{std::move(options)});
 }
@@ -162,11 +172,9 @@ TrainedVerifier VerifierTrainer::fit() const {
   require(std::ranges::any_of(samples.all(), &Sample::is_target), "the detector has no peak on any of the ",
           samples.targets,
           " targets: check the polarity, and that boxes are (row, col, height, width) of the centre");
-  const std::vector<Rated> odds = held_out(samples, options);
-  auto model = std::make_shared<Verifier::Model>(
-      grown(samples, choose(samples, [](const Sample& s) { return s.in_clutter; }), options));
-  fit_curve(samples, odds, *model);
-  return {Verifier(model), report_on(samples, odds, *model)};
+  auto [model, held_out] = grow_folds(samples, options);
+  fit_curve(samples, held_out, model);
+  return {Verifier(std::make_shared<Verifier::Model>(model)), report_on(samples, held_out, model)};
 }
 
 }  // namespace dimtarget
