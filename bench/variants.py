@@ -76,7 +76,8 @@ def cut_out(image: Image, box: Boxes) -> Image:
     radius = int(box[2:].max() / 2) + 4
     row, col = box[:2].round().astype(int)
     patch = np.pad(image, radius, "edge")[row:, col:][: 2 * radius + 1, : 2 * radius + 1].astype(float)
-    inside = (abs(np.mgrid[-radius : radius + 1, -radius : radius + 1]).T <= box[2:] / 2 + 1).all(axis=-1).T
+    offsets = abs(np.arange(-radius, radius + 1))
+    inside = np.outer(offsets <= box[2] / 2 + 1, offsets <= box[3] / 2 + 1)
     return np.asarray((patch - np.median(patch[~inside])) * ndimage.gaussian_filter(inside * 1.0, 0.8))
 
 
@@ -117,7 +118,7 @@ def variants(image: Image, boxes: Boxes, rng: Rng) -> Iterator[tuple[Image, Boxe
     yield recorded(image, rng), boxes, 1
     if len(boxes):
         copies = [
-            rng.uniform(0.5, 1.1) * np.rot90(cut_out(image, box), rng.integers(4))
+            rng.uniform(0.5, 1.1) * np.rot90(cut_out(image, box), int(rng.integers(4)))
             for box in rng.choice(boxes, 3)
         ]
         crowded, more = planted(*zoomed(image, boxes, log_uniform(rng, 0.7, 1.1), rng), copies, rng)

@@ -80,7 +80,7 @@ def memory(data: Data) -> None:
 def _train_on(folder: Path, count: int) -> tuple[float, float]:
     files = list(islice(cycle(io.list_images(folder / "images")), count))
     labels, began = io.read_truth(folder / "truth.csv"), time.perf_counter()
-    truth = (labels.get(io.FrameKey(io.image_name(file)), []) for file in files)
+    truth: list[ArrayLike] = [labels.get(io.FrameKey(io.image_name(file)), []) for file in files]
     Verifier.train((np.atleast_3d(io.read_still(file).pixels)[..., 0] for file in files), truth, threads=1)
     return time.perf_counter() - began, _status_bytes("VmHWM") / 2**20
 

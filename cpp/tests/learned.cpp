@@ -60,13 +60,13 @@ Seed track_classifier_seed() {
 
 Seed verifier_seed() {
   static const Image frame = [] {
-    Image spiky = noise(48, 48);
-    for (float& value : spiky) value = std::pow(value / 256, 100);
-    spiky(20, 30) = 3;
-    return spiky;
+    Image uneven = noise(48, 48);
+    for (Index i = 0; i < 32 * 48; ++i) uneven[i] /= 32;
+    for (int i = 0; i < 6; ++i) uneven(8 + 12 * (i % 2), 5 + 7 * i) += 20 + 6 * i;
+    return uneven;
   }();
   VerifierTrainer trainer({.trees = 2, .leaves = 3});
-  const TruthBox truth[] = {{20, 30, 1, 1}};
+  const TruthBox truth[] = {{20, 40, 1, 1}};
   for (int i = 0; i < 12; ++i) trainer.add(frame, truth);
   return {trainer.fit().verifier.to_bytes(), [](std::string_view bytes) {
             const auto verifier = std::make_shared<Verifier>(Verifier::from_bytes(bytes));

@@ -104,7 +104,7 @@ class Verifier(Saved):
             Called with each image and its (n, 4) boxes. It yields altered copies to learn from too, as
             (image, boxes, weight of each target), where an original's targets have a weight of 1.
         trees, leaves
-            How many trees each third of the images adds (default 200), and the most leaves in one (default 16).
+            The trees in each of the three forests (default 200), and the most leaves in one (default 16).
         """
         options = _core.VerifierOptions()
         search = core_options({"polarity": polarity, "threads": threads, "verifier": start})

@@ -38,7 +38,7 @@ struct TruthBox {
 struct VerifierOptions {
   std::shared_ptr<Verifier> start{};  ///< a verifier to refine; if null, the detector's own scores
   Polarity polarity = Polarity::bright;
-  int trees = 200;  ///< for each third of the frames
+  int trees = 200;  ///< in each of three forests
   int leaves = 16;
   Threads threads{};
 };
