@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import signal
-import threading
 import time
 from pathlib import Path
 from unittest import mock
@@ -19,6 +18,7 @@ from astropy.io import fits
 import dimtarget as dt
 from command_line import command_line, start
 from dimtarget.batch._reading import Reading
+from dimtarget.batch._search import Search
 
 SHAPE = (96, 128)
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -111,26 +111,27 @@ def test_a_frame_of_another_shape_ends_only_its_clip(cli):
     ]
 
 
-def test_the_next_frame_is_decoded_during_detection(cli):
-    decoding, frames, push = [threading.Event() for _ in range(21)], Reading.frames, dt.Detector.push
-    overlapped = []
+@pytest.mark.parametrize("path", ["clip.npy", "frames"])
+def test_the_next_frame_is_decoded_during_detection(cli, path):
+    decoded, overlapped = [], []
+    frames, pixels_of = Reading.frames, Search.pixels_of
 
     def watched_frames(*arguments):
         for item in frames(*arguments):
-            decoding[item[1].index].set()
+            decoded.append(item)
             yield item
-        decoding[20].set()
 
-    def waiting_push(*arguments, **options):
-        overlapped.append(decoding[len(overlapped) + 1].wait(1))
-        return push(*arguments, **options)
+    def wait_for_the_next(*arguments):
+        wait_for(lambda: len(decoded) >= min(len(overlapped) + 2, 20))
+        overlapped.append(True)
+        return pixels_of(*arguments)
 
     with (
         mock.patch.object(Reading, "frames", watched_frames),
-        mock.patch.object(dt.Detector, "push", waiting_push),
+        mock.patch.object(Search, "pixels_of", wait_for_the_next),
     ):
-        cli("detect clip.npy")
-    assert overlapped == [True] * 20
+        assert cli(f"detect {path}").status == 0
+    assert len(overlapped) == 20
 
 
 @pytest.mark.parametrize("options", ["", "--workers 1 --chunk 10"])

@@ -1,5 +1,6 @@
 """Searching in this process, while another thread decodes the next frame, of this file or the next."""
 
+from collections import deque
 from collections.abc import Generator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -13,16 +14,16 @@ from dimtarget.io._paths import StrPath
 
 T = TypeVar("T")
 _Item = tuple[Origin, io.Frame] | Exception | None  # None ends a piece
+_AHEAD = 2  # items: the end of one file, and the first frame of the next
 
 
 def read_ahead(items: Generator[T, None, None]) -> Generator[T, None, None]:
-    """The same items, each made on another thread while the caller works on the one before."""
+    """The same items, made on another thread while the caller works on earlier ones."""
     with closing(items), ThreadPoolExecutor(1) as reader:
-        pending = reader.submit(next, items)
-        while not isinstance(pending.exception(), StopIteration):
-            item = pending.result()
-            pending = reader.submit(next, items)
-            yield item
+        pending = deque(reader.submit(next, items) for _ in range(_AHEAD))
+        while not isinstance(pending[0].exception(), StopIteration):
+            pending.append(reader.submit(next, items))
+            yield pending.popleft().result()
 
 
 def search_here(
