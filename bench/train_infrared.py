@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from common import Data
-from dimtarget import io
+from dimtarget import Verifier, io
 from dimtarget._targets import BOX_COLUMNS
-from dimtarget._verifier import Verifier
 from variants import Boxes, Image, Rng, recorded, reframed, variants
 
 SHIPPED = Path(__file__).parents[1] / "python/dimtarget/models/infrared.dtm"

@@ -14,8 +14,7 @@ from numpy.typing import ArrayLike
 import dimtarget as dt
 import quality
 from common import Data, print_table, run
-from dimtarget import io
-from dimtarget._verifier import Verifier
+from dimtarget import Verifier, io
 from dimtarget.evaluation import evaluate
 from memory import _status_bytes
 from peers import Image

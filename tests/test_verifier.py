@@ -9,7 +9,7 @@ import tifffile
 from scipy import ndimage
 
 import dimtarget as dt
-from dimtarget._verifier import Verifier
+from dimtarget import Verifier
 from dimtarget.cli import main
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -3,6 +3,7 @@
 #include "casters.hpp"
 #include "dimtarget/detector.hpp"
 #include "dimtarget/verifier.hpp"
+#include "saved.hpp"
 
 namespace dimtarget::bindings {
 

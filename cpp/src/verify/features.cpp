@@ -237,6 +237,7 @@ Array<float> describe(const Searched& frame, std::span<const Candidate> peaks) {
   Array<float> features({count, kFeatures}, 0);
   if (count == 0) return features;
   std::vector<Row> rows;
+  rows.reserve(count);
   for (Index i = 0; i < count; ++i) rows.emplace_back(features.row(i));
 
   const Overview overview(frame);
