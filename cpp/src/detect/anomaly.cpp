@@ -24,10 +24,10 @@ std::vector<Index> sample_of(const Image& image) {
   return sample;
 }
 
-float median_of(const Image& image) {
+float quantile_of(const Image& image, double share) {
   std::vector<float> values{0};
   for (const Index i : sample_of(image)) values.push_back(image[i]);
-  return quantile(values, 0.5);
+  return quantile(values, share);
 }
 
 /// Makes the components uncorrelated and of equal variance. A second fit gives the anomalies little weight.
@@ -68,8 +68,14 @@ Image anomaly_distances(const BandImages& bands) {
   return distances;
 }
 
-Image as_searchable(Image distances) {
-  values_of(distances) = ((values_of(distances) + 1e-9f).log() / 3).exp();
+// The cube root of chi-square with k degrees has a deviation of about sqrt(2 / 9k) times its median.
+bool is_chi_square(const Image& distances, Index components) {
+  const double spread = std::cbrt(quantile_of(distances, 0.841) / (quantile_of(distances, 0.5) + 1e-9)) - 1;
+  return spread < 1.3 * std::sqrt(2.0 / (9 * components));
+}
+
+Image as_searchable(Image distances, bool chi_square) {
+  values_of(distances) = ((values_of(distances) + 1e-9f).log() / (chi_square ? 3 : 2)).exp();
   return distances;
 }
 
@@ -99,7 +105,7 @@ void measure_anomalies(const BandImages& bands, Polarity polarity, std::vector<D
 Image anomaly_scores(Image distances, Threads threads) {
   constexpr float kOuter = 21, kInner = 7;
   constexpr float kLocalShare = 0.6f;  // the rest of the divisor is the whole frame's
-  const float typical = median_of(distances) + 1e-9f;
+  const float typical = quantile_of(distances, 0.5) + 1e-9f;
   Eigen::Map<Eigen::ArrayXf> values = values_of(distances);
   values = (values / typical + 0.1f).log();
   Image outer = local_mean(distances, kOuter, threads), inner = local_mean(distances, kInner, threads);

@@ -11,8 +11,12 @@ inline constexpr Index kMostBandsWithPolarity = 15;
 /// (RX).
 Image anomaly_distances(const BandImages& bands);
 
-/// The cube root of a chi-square value is close to normal, so the search takes it like any other image.
-Image as_searchable(Image distances);
+/// Whether the distances are spread no wider than those of normal components, which are chi-square.
+bool is_chi_square(const Image& distances, Index components);
+
+/// An image to search like any other: the cube root of chi-square values, which is close to normal, and else
+/// the square root, which is in proportion to a target's brightness.
+Image as_searchable(Image distances, bool chi_square);
 
 /// Gives rows found in the anomaly image the size of their spectral excess: its root mean square over the
 /// bands, signed as the band mean. With `polarity`, drops the rows whose band mean clearly has the other

@@ -1,7 +1,6 @@
 #include "detect/bands.hpp"
 
 #include <Eigen/Eigenvalues>
-#include <Eigen/QR>
 #include <cmath>
 
 #include "detect/layers.hpp"
@@ -49,8 +48,13 @@ MatrixXf leading_directions(const MatrixXf& changes) {
   MatrixXf basis = MatrixXf::Zero(bands, count);
   for (Index band = 0; band < bands; ++band) basis(band, band * count / bands) = 1;
   for (int i = 0; i < 2 && count < bands; ++i) {
-    const MatrixXd grown = (changes.transpose() * (changes * basis)).cast<double>();
-    basis = (grown.householderQr().householderQ() * MatrixXd::Identity(bands, count)).cast<float>();
+    MatrixXd grown = (changes.transpose() * (changes * basis)).cast<double>();
+    for (Index j = 0; j < count; ++j) {
+      for (Index k = 0; k < 2 * j; ++k)
+        grown.col(j) -= grown.col(k % j).dot(grown.col(j)) * grown.col(k % j);  // twice, for rounding
+      grown.col(j).normalize();
+    }
+    basis = grown.cast<float>();
   }
   const MatrixXd reduced = (changes * basis).cast<double>();
   const Eigen::SelfAdjointEigenSolver<MatrixXd> axes(reduced.transpose() * reduced);

@@ -61,8 +61,10 @@ Result FrameSearch::search_bands(const Frame& frame, double least_score, const I
 
   SearchPlan upward = plan_;
   upward.signs = {1};
+  const bool chi_square = is_chi_square(distances_, std::ssize(bands.components));
+  if (!chi_square && upward.background == Background::automatic) upward.background = Background::clutter;
   std::vector<Detection> anomalies =
-      stills.run(as_searchable(distances_), {}, upward, least_score + toll).detections;
+      stills.run(as_searchable(distances_, chi_square), {}, upward, least_score + toll).detections;
   measure_anomalies(bands, frame.bands.length > kMostBandsWithPolarity ? Polarity::both : options_.polarity,
                     anomalies);
   add_unless_present(result.detections, anomalies);

@@ -10,7 +10,6 @@
 namespace dimtarget {
 namespace {
 
-constexpr Index kSampledPairs = 511;
 constexpr Index kEnoughChanges = 32;  // fewer differences than this are targets, not noise
 
 template <class Pixel>
@@ -37,7 +36,8 @@ class Pixels {
 
 std::optional<Survey> from_sample(const ImageView& view, const Pixels& pixel) {
   std::vector<double> values, changes;
-  for (Index i = 0; i < std::min(kSampledPairs, view.rows * view.cols); ++i) {
+  const Index area = view.rows * view.cols;
+  for (Index i = 0; i < std::min(area, std::clamp<Index>(area / 512, 511, 16383)); ++i) {
     const Index down = view.rows > 1 && (view.cols == 1 || i % 2);
     const Index across = !down && view.cols > 1;
     const auto [r, c] = scattered_point(i, view.rows - down, view.cols - across);

@@ -12,7 +12,6 @@ namespace {
 
 constexpr int kTaps = Whitening::kTaps;
 constexpr int kSelf = kTaps - 1;
-constexpr Index kPatches = 2048;
 constexpr unsigned kAllNeighbours = (1u << kSelf) - 1;
 
 using Covariance = Eigen::Matrix<double, kTaps, kTaps>;
@@ -34,8 +33,9 @@ Eigen::MatrixXf sample_patches(const Level& level, const Rect& centres, unsigned
   for (int tap = 0; tap < kTaps; ++tap) {
     if (!(absent >> tap & 1)) offsets[tap] = down(tap) * level.pixels.at(0, 0).stride + across(tap);
   }
-  const bool few = centres.area() <= kPatches;
-  Eigen::MatrixXf patches(std::min(centres.area(), kPatches), kTaps + 1);
+  const Index wanted = std::clamp<Index>(centres.area() / 160, 2048, 32768);
+  const bool few = centres.area() <= wanted;
+  Eigen::MatrixXf patches(std::min(centres.area(), wanted), kTaps + 1);
   Index count = 0;
   for (Index i = 0; i < patches.rows(); ++i) {
     const auto [r, c] =
@@ -53,7 +53,8 @@ Eigen::MatrixXf sample_patches(const Level& level, const Rect& centres, unsigned
 /// 1 / (a patch's variance + the typical one), so that edges and bright targets do not rule the fit.
 Eigen::ArrayXf patch_weights(const Eigen::MatrixXf& patches) {
   const Eigen::ArrayXf variances = patches.leftCols<kTaps>().rowwise().squaredNorm() / kTaps;
-  std::vector<float> some(variances.begin(), variances.begin() + std::min<Index>(variances.size(), 255));
+  std::vector<float> some(variances.begin(),
+                          variances.begin() + std::min<Index>(variances.size(), 255 + variances.size() / 32));
   const float typical = some.empty() ? 0 : quantile(some, 0.5);
   return 1 / (variances + typical + 0.05f);
 }

@@ -116,7 +116,7 @@ struct Slider {
 
 /// 1 / sqrt(v) for positive v, within 5e-6: a guess from the exponent, and two Newton steps.
 inline Floats inverse_sqrt(Floats v) {
-  Floats y = Floats(0x5f375a86 - (Ints(v) >> 1));
+  Floats y = Floats(0x5f375a86 - (Ints(abs(v)) >> 1));
   for (int i = 0; i < 2; ++i) y *= 1.5f - 0.5f * v * y * y;
   return y;
 }

@@ -70,7 +70,8 @@ class Detector::Stream {
     Result result = search_.run(frame, main, stills_);
     for (Detection& row : result.detections) row.frame = clock_.frames();
     if (clip_.last_step().cut) tracker_.clear();
-    clip_.mark_moving(tracker_.link(result.detections, clip_.last_step().motion, elapsed));
+    clip_.mark_moving(tracker_.link(result.detections, clip_.last_step().motion, elapsed,
+                                    frame.pixels.rows * frame.pixels.cols));
 
     shape_ = shape_of(frame);
     clock_ = clock;

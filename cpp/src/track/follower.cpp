@@ -6,7 +6,6 @@
 namespace dimtarget {
 namespace {
 
-constexpr double kCostOfNewTrack = 10;
 constexpr double kFreedom = 4;  // of the Student law of prediction errors, whose tails allow for sudden turns
 constexpr double kFarthest = 48;
 constexpr double kLongestGap = 15;
@@ -64,18 +63,18 @@ Follower::Guess Follower::walk_guess() const {
 
 Point Follower::expected() const { return guess().position; }
 
-double Follower::reach() const {
+double Follower::reach(double cost_of_new) const {
   const double variance = guess().variance + 0.25;
-  const double spare = std::max(kCostOfNewTrack - std::log(variance), 0.0);
+  const double spare = std::max(cost_of_new - std::log(variance), 0.0);
   return std::min(std::sqrt(kFreedom * variance * std::expm1(spare / (kFreedom / 2 + 1))), kFarthest);
 }
 
-double Follower::cost(const Detection& row) const {
+double Follower::cost(const Detection& row, double cost_of_new) const {
   const double ratio = row.amplitude / amplitude_;
   if (!(ratio > 0)) return 0;
   const double unlike = std::min(2 * std::pow(std::log(ratio), 2), 2.0);
   return guess().cost(row) + unlike + 0.7 * std::log(std::max(unseen_, 1.0)) + (is_established() ? 0 : 2) -
-         kCostOfNewTrack;
+         cost_of_new;
 }
 
 void Follower::observe(const Detection& row, bool shared) {

@@ -22,10 +22,10 @@ class Follower {
 
   /// Where it expects the target, and how far from there it would still accept one.
   Point expected() const;
-  double reach() const;
+  double reach(double cost_of_new) const;
 
   /// Below 0 if the row is more likely this target than a new one.
-  double cost(const Detection& row) const;
+  double cost(const Detection& row, double cost_of_new) const;
 
   /// `shared` says that another target may be blended into the row.
   void observe(const Detection& row, bool shared);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <numbers>
 
 #include "image/disc_index.hpp"
 #include "track/assignment.hpp"
@@ -21,17 +22,23 @@ Temper Tracker::usual_temper() const {
   return usual;
 }
 
-std::vector<Detection> Tracker::link(std::vector<Detection>& rows, const Motion& motion, double elapsed) {
+std::vector<Detection> Tracker::link(std::vector<Detection>& rows, const Motion& motion, double elapsed,
+                                     Index pixels) {
+  // Where rows come and go all the time, one that is far from a track is more likely new.
+  const double cost_of_new = std::clamp(-std::log(2 * std::numbers::pi * births_ / pixels + 1e-9), 4.0, 10.0);
+  const bool starting = followers_.empty();
+  const std::int64_t first_new = next_id_;
   std::erase_if(followers_, std::mem_fn(&Follower::is_lost));
   DiscIndex gates;
   for (Follower& follower : followers_) {
     follower.advance(motion, elapsed);
-    gates.add(follower.expected().real(), follower.expected().imag(), follower.reach());
+    gates.add(follower.expected().real(), follower.expected().imag(), follower.reach(cost_of_new));
   }
   std::vector<std::vector<Offer>> offers(rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
     gates.for_each_at(rows[i].row, rows[i].col, [&](Index f) {
-      if (const double cost = followers_[f].cost(rows[i]); cost < 0) offers[i].push_back({f, cost});
+      if (const double cost = followers_[f].cost(rows[i], cost_of_new); cost < 0)
+        offers[i].push_back({f, cost});
     });
   }
   const auto chosen = assign(offers, std::ssize(followers_));
@@ -62,6 +69,7 @@ std::vector<Detection> Tracker::link(std::vector<Detection>& rows, const Motion&
     if (follower.speed() > 0.3) moving.push_back(row);
     if (!follower.is_defect()) kept.push_back(row);
   }
+  if (!starting) births_ += 0.3 * (next_id_ - first_new - births_);
   rows = std::move(kept);
   return moving;
 }

@@ -9,7 +9,8 @@ class Tracker {
  public:
   /// Sets each row's track and kStationary, and removes the rows of defects. Returns the rows that are moving
   /// through the scene.
-  std::vector<Detection> link(std::vector<Detection>& rows, const Motion& motion, double elapsed);
+  std::vector<Detection> link(std::vector<Detection>& rows, const Motion& motion, double elapsed,
+                              Index pixels);
 
   /// Ends all tracks. Their ids are not used again.
   void clear() { followers_.clear(); }
@@ -21,6 +22,7 @@ class Tracker {
 
   std::vector<Follower> followers_;
   std::int64_t next_id_ = 0;
+  double births_ = 0;  // new tracks in a recent frame
 };
 
 }  // namespace dimtarget
