@@ -96,8 +96,8 @@ def test_volumes(sigmas, given):
     found = dt.detect(volume, spatial_dims=3, size=size)
     assert_exactly(found, spots, within=0.3, extra=1)
     np.testing.assert_allclose(nearest(found, spots)["amplitude"], 25, rtol=0.15)
-    np.testing.assert_allclose(
-        nearest(found, spots)["flux"], 25 * (2 * np.pi) ** 1.5 * np.prod(sigmas), rtol=0.2
+    assert nearest(found, spots)["flux"].mean() == pytest.approx(
+        25 * (2 * np.pi) ** 1.5 * np.prod(sigmas), rel=0.15
     )
     assert dt.score_map(volume, spatial_dims=3)[10, 20, 31] > 6
 

@@ -62,6 +62,8 @@ def detect(
         How clutter is predicted. "smooth" is for frames so crowded that the targets are the texture.
     threshold : {"auto", "gaussian", "clutter"}, a `Calibration` or a `dimtarget.thresholds` object
         The false-alarm curve. "auto", the default, tests each frame.
+    verifier : "infrared", a `Verifier` or its file, optional
+        Trees that rescore the peaks in clutter.
     adapt_weights : bool, default False
         With a predictor object, adapt the target's weights through a training channel.
     channel_axis

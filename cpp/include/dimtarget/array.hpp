@@ -43,15 +43,18 @@ class Array {
 
   Array(Shape shape, T value) : Array(std::move(shape)) { std::fill(begin(), end(), value); }
   Array(const Array& other) : Array(other.shape_) { std::copy(other.begin(), other.end(), begin()); }
-  Array(Array&& other) noexcept { *this = std::move(other); }
+  Array(Array&& other) noexcept { swap(other); }
   ~Array() = default;
 
-  Array& operator=(const Array& other) { return *this = Array(other); }
-  Array& operator=(Array&& other) noexcept {
+  Array& operator=(Array other) noexcept {
+    swap(other);
+    return *this;
+  }
+
+  void swap(Array& other) noexcept {
     shape_.swap(other.shape_);
     std::swap(size_, other.size_);
     values_.swap(other.values_);
-    return *this;
   }
 
   const Shape& shape() const { return shape_; }

@@ -73,8 +73,8 @@ Eigen::VectorXd best_blend(MatrixXd covariance, const std::vector<double>& spect
 /// One image for each column of `blends`.
 std::vector<Image> blend(const LayerReader& reader, const MatrixXf& blends, Index rows, Index cols,
                          Threads threads) {
-  std::vector<Image> images;
-  for (Index i = 0; i < blends.cols(); ++i) images.emplace_back(Shape{rows, cols});
+  std::vector<Image> images(blends.cols());
+  for (Image& image : images) image = Image({rows, cols});
   const Index width = std::min(cols, std::max<Index>(16384 / reader.layers(), 16));
   for_each_tile({rows, cols, std::max<Index>(16384 / (reader.layers() * width), 1), width}, threads,
                 [&](const Rect& tile) {

@@ -61,6 +61,7 @@ Result FrameSearch::search_bands(const Frame& frame, double least_score, const I
 
   SearchPlan upward = plan_;
   upward.signs = {1};
+  upward.review = nullptr;  // a verifier knows images, not anomaly maps
   const bool chi_square = is_chi_square(distances_, std::ssize(bands.components));
   if (!chi_square && upward.background == Background::automatic) upward.background = Background::clutter;
   std::vector<Detection> anomalies =

@@ -94,7 +94,7 @@ MatchedFilter::Match MatchedFilter::match(const Level& level, const Patch& error
   if (count < wide.area()) {
     valid.resize(wide.rows, wide.cols);
     wide.for_each([&](Index r, Index c) { valid(r - wide.row, c - wide.col) = level.has(r, c); });
-    lengths = (bank.cwiseAbs2().lazyProduct(flat(valid))).array().sqrt().max(1e-3f);
+    lengths = bank.cwiseAbs2().lazyProduct(flat(valid)).array().sqrt().max(1e-3f);
     responses /= lengths;
   }
   int best = 0;

@@ -59,7 +59,7 @@ std::vector<std::optional<SteadyLevel>> PlaneSearch::study_levels(const Pyramid&
 
   const Survey& survey = pyramid.survey();
   const bool assumed = plan.background == Background::gaussian || plan.smooth;
-  double count = survey.sparse ? survey.step : 0;
+  double count = survey.sparse ? survey.step : 0, finest = HUGE_VAL;
   for (int depth = 0; depth < std::ssize(maps_); ++depth) {
     const ContrastMap& map = maps_[depth];
     const double area = pixel_area(pyramid, depth);
@@ -71,8 +71,7 @@ std::vector<std::optional<SteadyLevel>> PlaneSearch::study_levels(const Pyramid&
       noise.quantum = count * ContrastMap::kPeakWeight;
     }
     // Where targets are the texture, the coarse levels measure them and not the noise.
-    if (plan.smooth && depth > 0)
-      noise.deviation = std::min(noise.deviation, steady[depth - 1]->noise.deviation);
+    if (plan.smooth) noise.deviation = finest = std::min(noise.deviation, finest);
     steady[depth] = SteadyLevel{&map, noise, count / area, false, assumed};
   }
   for (auto& level : steady) {

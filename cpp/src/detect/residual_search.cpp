@@ -56,6 +56,7 @@ Candidates ResidualSearch::run(const Pyramid& pyramid, const SearchPlan& plan, d
   const Image frame = in_frame_units(level, survey);
   const auto whitening = predictor_ ? std::nullopt : std::optional(Whitening(level, false));
   std::vector<Image> weights;
+  weights.reserve(judges_.size());
   for (Judge& judge : judges_) {
     weights.push_back(whitening       ? whitening->response(judge.shape)
                       : judge.channel ? judge.channel->update(*predictor_, frame, plan.threads)

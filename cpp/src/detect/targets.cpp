@@ -9,6 +9,8 @@
 namespace dimtarget {
 namespace {
 
+constexpr double kConvincing = 6.5;  // a score
+
 /// The pixels within `radius` of the one nearest to a position.
 Rect near(double row, double col, double radius) {
   return Rect::around(std::lround(row), std::lround(col), std::lround(radius));
@@ -65,9 +67,10 @@ std::optional<Index> Targets::owner(double row, double col, const Candidate& can
   std::optional<Index> first;
   reaches_.for_each_at(row, col, [&](Index i) {
     const Detection& target = rows_[i];
-    if (std::hypot(row - target.row, col - target.col) <
-        reach_of(target, candidate.sign * target.amplitude > 0 && !is_path))
-      first = i;
+    double reach = reach_of(target, candidate.sign * target.amplitude > 0 && !is_path);
+    // A doubtful row must not take over a stronger target of a later image that merely passes by.
+    if (target.score < std::min<double>(candidate.score, kConvincing)) reach = std::min(reach, 2.0);
+    if (std::hypot(row - target.row, col - target.col) < reach) first = i;
   });
   return first;
 }

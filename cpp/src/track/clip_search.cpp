@@ -84,7 +84,7 @@ void ClipSearch::mark_moving(const std::vector<Detection>& rows) {
   if (!has_change_) return;
   for (const Detection& row : rows) {
     // Only a clear spot leaves a trail, and where nothing is learned a false one would feed itself.
-    if (row.position_error < 0.07 * row.size)
+    if (row.score > 6 && row.position_error < 0.07 * row.size)
       scene_.unlearn(before_[0],
                      Rect::around(std::lround(row.row), std::lround(row.col), std::lround(0.5 + row.size)));
   }

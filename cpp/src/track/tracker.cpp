@@ -51,7 +51,8 @@ std::vector<Detection> Tracker::link(std::vector<Detection>& rows, const Motion&
   std::vector<Detection> kept, moving;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     Detection& row = rows[i];
-    if (!chosen[i]) {
+    const std::optional<Index> choice = chosen[i];
+    if (!choice) {
       row.track = next_id_++;
       followers_.emplace_back(row, usual);
       kept.push_back(row);
@@ -62,7 +63,7 @@ std::vector<Detection> Tracker::link(std::vector<Detection>& rows, const Motion&
       return !seen[offer.to] && other.is_established() &&
              std::abs(other.expected() - Point(row.row, row.col)) < 1 + row.size;
     });
-    Follower& follower = followers_[*chosen[i]];
+    Follower& follower = followers_[*choice];
     row.track = follower.id();
     follower.observe(row, shared);
     if (follower.is_stationary()) row.flags |= kStationary;
