@@ -10,7 +10,7 @@ namespace {
 
 constexpr float kMatchedSigma = 1.1f;  // the Gaussian spot that the contrast answers to best
 
-Tiling cell_tiles(const ContrastMap& map) { return {map.cells().rows, map.cells().cols, 32, 512}; }
+Tiling cell_tiles(const ContrastMap& map) { return {map.cells().rows, map.cells().cols, 16, 512}; }
 
 /// A pixel whose contrast tops its neighbours'.
 struct Summit {

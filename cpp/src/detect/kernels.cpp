@@ -97,9 +97,11 @@ void normalise(const float* response, Source errors, Index cols, LocalVariance r
     columns.push(column_energy(c + kLanes));
     const Floats value = load(response + c);
     const Floats energy = max(columns.window_sum<kEnergyRadius>() - value * value, Floats{});
-    store(heights + c, value * inverse_sqrt(max(rule.floor + rule.weight * energy, broadcast(rule.least))),
-          cols - c);
+    store(heights + c, max(rule.floor + rule.weight * energy, broadcast(rule.least)), cols - c);
   }
+  // A loop of its own, so that the processor overlaps many of these long chains.
+  for (Index c = 0; c < cols; c += kLanes)
+    store(heights + c, load(response + c) * inverse_sqrt(load(heights + c)), cols - c);
 }
 
 Index find_peaks(Source response, const float* heights, Index cols, float gate, Index* peaks) {

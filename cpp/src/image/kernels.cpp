@@ -72,7 +72,7 @@ template <int kRows, int kHeight>
     const float* in = from[0] + j;
 #pragma GCC unroll 32
     for (int r = 0; r < kRows + kHeight - 1; ++r, in += from.stride) {
-      const Floats pixels = load(in);
+      const Floats pixels = load_once(in);
 #pragma GCC unroll 8
       for (int i = 0; i < kHeight; ++i) {
         if (r - i >= 0 && r - i < kRows) sums[r - i] += column[i] * pixels;

@@ -17,25 +17,44 @@ namespace {
 
 thread_local bool inside_task = false;
 
-struct Job {
-  const std::function<void(Index)>& task;
-  Index count;
-  int seats;  // helpers that may still join
-  std::atomic<Index> next = 0;
-  std::atomic<int> working = 0;
-  std::atomic<bool> failed = false;
-  std::exception_ptr error = nullptr;
+/// Each worker starts on its own stretch of the tasks, where earlier stages left its cache warm, and then
+/// helps with the others'.
+class Job {
+ public:
+  Job(const std::function<void(Index)>& task, Index count, int workers) : task_(task), stretches_(workers) {
+    for (int i = 0; i < workers; ++i)
+      stretches_[i].next = count * i / workers, stretches_[i].end = count * (i + 1) / workers;
+  }
 
-  void work() {
+  int workers() const { return static_cast<int>(stretches_.size()); }
+
+  void work(int worker) {
     inside_task = true;
     try {
-      for (Index i = next++; i < count; i = next++) task(i);
+      for (int turn = 0; turn < workers(); ++turn) {
+        Stretch& stretch = stretches_[(worker + turn) % workers()];
+        for (Index i = stretch.next++; i < stretch.end && !failed_; i = stretch.next++) task_(i);
+      }
     } catch (...) {
-      next = count;
-      if (!failed.exchange(true)) error = std::current_exception();
+      if (!failed_.exchange(true)) error_ = std::current_exception();
     }
     inside_task = false;
   }
+
+  void rethrow() const {
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  struct alignas(64) Stretch {
+    std::atomic<Index> next;
+    Index end;
+  };
+
+  const std::function<void(Index)>& task_;
+  std::vector<Stretch> stretches_;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr error_;
 };
 
 // A frame's stages take tens of microseconds each, which is about the cost of waking a thread.
@@ -56,16 +75,17 @@ class Pool {
   bool inherited() const { return process_ != getpid(); }
 
   void run(Job& job) {
-    while (std::ssize(helpers_) < job.seats) helpers_.emplace_back([this] { serve(); });
+    while (std::ssize(helpers_) + 1 < job.workers())
+      helpers_.emplace_back(&Pool::serve, this, static_cast<int>(helpers_.size()) + 1);
     publish(&job, false);
-    job.work();
+    job.work(0);
     {
       const std::lock_guard lock(mutex_);
       job_ = nullptr;
     }
-    spin_briefly([&] { return job.working == 0; });
+    spin_briefly([&] { return working_ == 0; });
     std::unique_lock lock(mutex_);
-    finished_.wait(lock, [&] { return job.working == 0; });
+    finished_.wait(lock, [&] { return working_ == 0; });
   }
 
  private:
@@ -79,7 +99,7 @@ class Pool {
     started_.notify_all();
   }
 
-  void serve() {
+  void serve(int worker) {
     for (Index seen = 0;;) {
       spin_briefly([&] { return published_ != seen; });
       std::unique_lock lock(mutex_);
@@ -87,13 +107,12 @@ class Pool {
       seen = published_;
       if (closing_) return;
       Job* job = job_;
-      if (!job || job->seats == 0) continue;
-      --job->seats;
-      ++job->working;
+      if (!job || worker >= job->workers()) continue;
+      ++working_;
       lock.unlock();
-      job->work();
+      job->work(worker);
       lock.lock();
-      --job->working;
+      --working_;
       finished_.notify_one();
     }
   }
@@ -102,6 +121,7 @@ class Pool {
   std::mutex mutex_;
   std::condition_variable started_, finished_;
   std::atomic<Index> published_ = 0;
+  std::atomic<int> working_ = 0;
   Job* job_ = nullptr;
   bool closing_ = false;
   std::vector<std::thread> helpers_;
@@ -139,9 +159,9 @@ void parallel_for(Index count, Threads threads, const std::function<void(Index)>
   }
   thread_local std::unique_ptr<Pool, DestroyUnlessInherited> pool;
   if (!pool || pool->inherited()) pool.reset(new Pool);
-  Job job{task, count, static_cast<int>(workers) - 1};
+  Job job(task, count, static_cast<int>(workers));
   pool->run(job);
-  if (job.error) std::rethrow_exception(job.error);
+  job.rethrow();
 }
 
 }  // namespace dimtarget

@@ -36,8 +36,24 @@ inline void store(float* to, Floats v) { __builtin_memcpy(to, &v, sizeof v); }
 
 /// Stores no more than `count` lanes.
 inline void store(float* to, Floats v, Index count) {
-  if (count >= kLanes) return store(to, v);
+  if (count >= kLanes) [[likely]]
+    return store(to, v);
+#if defined(__AVX512F__)
+  _mm512_mask_storeu_ps(to, (1u << count) - 1, v);
+#elif defined(__AVX2__)
+  _mm256_maskstore_ps(to, __m256i(Ints{0, 1, 2, 3, 4, 5, 6, 7} < static_cast<int>(count)), v);
+#else
   for (int i = 0; i < count; ++i) to[i] = v[i];
+#endif
+}
+
+/// For a value that is used several times: GCC would otherwise load it again for each use.
+inline Floats load_once(const float* from) {
+  Floats v = load(from);
+#ifdef __x86_64__
+  asm("" : "+v"(v));
+#endif
+  return v;
 }
 
 template <class T>
