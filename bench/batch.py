@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import dimtarget as dt
-from common import Data, print_table, run
+from common import Data, best_seconds, print_table, run
 from dimtarget import batch, io
 
 COMMAND = [sys.executable, "-c", "from dimtarget.cli import main; raise SystemExit(main())"]
@@ -26,14 +26,8 @@ def thermal_clips(data: Data, count: int) -> list[Path]:
     return io.list_images(data.folder / "thermal-clips")[:: 32 // count][: data.limit]
 
 
-def best_seconds(jobs: Mapping[str, Callable[[], object]], rounds: int = 3) -> dict[str, float]:
-    best = dict.fromkeys(jobs, np.inf)
-    for _ in range(rounds):
-        for name, job in jobs.items():
-            start = time.perf_counter()
-            job()
-            best[name] = min(best[name], time.perf_counter() - start)
-    return best
+def best_times(jobs: Mapping[str, Callable[[], object]], rounds: int = 3) -> dict[str, float]:
+    return dict(zip(jobs, best_seconds(jobs.values(), rounds), strict=True))
 
 
 def command(*arguments: object) -> None:
@@ -121,7 +115,7 @@ def workers(data: Data) -> None:
             client = stack.enter_context(Client(stack.enter_context(cluster)))  # type: ignore[no-untyped-call]
             jobs[f"Dask {count}"] = partial(batch.detect_files, files, executor=client)
             jobs[f"--workers {count}"] = partial(command, "detect", *files, "--workers", count)
-        best = best_seconds(jobs)
+        best = best_times(jobs)
     pairs = {name: (best[f"{name} 1"], best[f"{name} 2"]) for name in ("Dask", "--workers")}
     rows = {name: [one, two, one / two] for name, (one, two) in pairs.items()}
     print_table(f"{len(files)} thermal clips, seconds", ["one worker", "two", "ratio"], rows, 2)
@@ -138,7 +132,7 @@ def overlap(data: Data) -> None:
         "in turn": partial(in_turn, files),
         "overlapped": partial(batch.detect_files, files, threads=1),
     }
-    best = best_seconds(jobs, 5)
+    best = best_times(jobs, 5)
     print_table(f"Decoding and searching {len(files)} PNG files", best, {"seconds": best.values()}, 2)
 
 
@@ -186,7 +180,7 @@ def response(data: Data) -> None:
         )
         clips = ["detect", data.folder / "thermal-clips", "-o", f"{folder}/found.csv"]
         seconds = {
-            **best_seconds({"--help": partial(command, "--help")}, 10),
+            **best_times({"--help": partial(command, "--help")}, 10),
             "Ctrl-C, clips": seconds_to_stop(*clips),
             "Ctrl-C, two workers": seconds_to_stop(*clips, "--workers", 2),
             "Ctrl-C, within a 16384 x 16384 frame": seconds_to_stop("detect", large, "--threads", 1),

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from dimtarget import io
 
@@ -38,12 +39,11 @@ class Data:
 
 
 def best_seconds(jobs: Iterable[Callable[[], object]], rounds: int = 3) -> list[float]:
-    """The least time of each job. Rounds are interleaved, so that other load hits all alike."""
+    """The least time of each job, with BLAS on one thread. Rounds are interleaved to share any other load."""
     timers = [timeit.Timer(job) for job in jobs]
-    return [
-        min(times)
-        for times in zip(*([timer.timeit(1) for timer in timers] for _ in range(rounds)), strict=True)
-    ]
+    with threadpool_limits(1):
+        times = [[timer.timeit(1) for timer in timers] for _ in range(rounds)]
+    return list(np.min(times, axis=0))
 
 
 def run(description: str | None, parts: Sequence[Callable[[Data], None]]) -> None:

@@ -1,17 +1,16 @@
 """Random fields, their identification and the adaptive predictors, beside their peers."""
 
 import functools
-import time
 import warnings
 from collections.abc import Callable
 from typing import Any
 
+import gaussianfft
 import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, signal, stats
-from threadpoolctl import threadpool_limits
 
-from common import Data, print_table, run
+from common import Data, best_seconds, print_table, run
 from dimtarget import fields, thresholds
 from dimtarget.predictors import Predictor
 from dimtarget.predictors import _adaptive as predictors
@@ -19,15 +18,9 @@ from dimtarget.predictors import _adaptive as predictors
 MODEL = fields.Additive()
 
 
-def seconds(*works: Callable[[], object], rounds: int) -> list[float]:
-    """The best CPU time of each, on one thread, over interleaved rounds."""
-    times = np.empty((rounds, len(works)))
-    with threadpool_limits(1):
-        for place in np.ndindex(times.shape):
-            start = time.thread_time()
-            works[place[1]]()
-            times[place] = time.thread_time() - start
-    return list(times.min(axis=0))
+def gaussianfft_field(side: int) -> object:
+    """Exponential correlation with the same range as `lfilter_field`'s."""
+    return gaussianfft.simulate(gaussianfft.variogram("exponential", -3 / np.log(0.9)), side, 1.0, side, 1.0)
 
 
 def lfilter_field(side: int) -> NDArray[Any]:
@@ -70,12 +63,13 @@ def speed(_: Data) -> None:
     rows = {}
 
     def compare(name: str, ours: Callable[[], object], peer: Callable[[], object], rounds: int) -> None:
-        mine, theirs = seconds(ours, peer, rounds=rounds)
+        mine, theirs = best_seconds([ours, peer], rounds)
         rows[name] = 1e3 * mine, 1e3 * theirs, theirs / mine
 
     for side in 256, 2048:
         ours = functools.partial(fields.autoregressive, (side, side), threads=1)
         compare(f"AR field {side} / lfilter", ours, functools.partial(lfilter_field, side), 7)
+    compare("AR field 2048 / gaussianfft", ours, functools.partial(gaussianfft_field, 2048), 2)
     for n in 1000, 10**5, 10**6:
         x = fields.additive(n, MODEL).values
         solve = functools.partial(fields.posterior, x, MODEL, mean=0)
@@ -141,7 +135,7 @@ def stages(_: Data) -> None:
         *works,
         *(functools.partial(t.decide, residual, pfa=1e-4, threads=1) for t in limits),
     ]
-    times = zip([*models, *limits], seconds(*timed, rounds=2), strict=True)
+    times = zip([*models, *limits], best_seconds(timed, 2), strict=True)
     print_table("One 640 x 512 frame", ["ms"], {repr(stage): [1e3 * t] for stage, t in times}, 1)
 
 

@@ -1,7 +1,6 @@
 """Recognition of groups: QuaPy beside it, and tracks' classes. Only `thermal` reads data."""
 
 import math
-import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -15,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, log_loss
 
 import dimtarget as dt
-from common import Data, print_table, run
+from common import Data, best_seconds, print_table, run
 from dimtarget import fields, groups, io
 
 Array = NDArray[Any]
@@ -282,14 +281,7 @@ def _estimator(method: str, held_out: groups.Evidence, truth: Array) -> groups.E
 
 
 def _best_times(jobs: Mapping[str, Callable[[], object]]) -> dict[str, float]:
-    """CPU seconds of this thread: the best of three interleaved rounds."""
-    best = dict.fromkeys(jobs, np.inf)
-    for _ in range(3):
-        for name, job in jobs.items():
-            start = time.thread_time()
-            job()
-            best[name] = min(best[name], time.thread_time() - start)
-    return best
+    return dict(zip(jobs, best_seconds(jobs.values()), strict=True))
 
 
 if __name__ == "__main__":

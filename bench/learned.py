@@ -16,9 +16,8 @@ from scipy import ndimage
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 from sklearn.tree import DecisionTreeRegressor
-from threadpoolctl import threadpool_limits
 
-from common import Data, print_table, run
+from common import Data, best_seconds, print_table, run
 from dimtarget import diagnostics, filters
 from dimtarget._core import learned as core
 from dimtarget.predictors import RBF, Predictor, Tree, Uniform
@@ -46,16 +45,6 @@ def feature_rows(image: Image, features: int | list[str]) -> Image:
     return np.ascontiguousarray(np.moveaxis(filters.features(image, features=features), 0, -1), float)
 
 
-def least_times(jobs: list[Callable[[], object]], rounds: int) -> list[float]:
-    """Each job's least thread CPU time in seconds, over interleaved runs."""
-    times = np.empty((rounds, len(jobs)))
-    for turn, job in np.ndindex(times.shape):
-        start = time.thread_time()
-        jobs[job]()
-        times[turn, job] = time.thread_time() - start
-    return list(times.min(axis=0))
-
-
 def beside_lightgbm(spoiled: Image, clean: Image, unit: float) -> list[list[float]]:
     """Errors over `unit`, and then times, for the default filter and for LightGBM."""
     held = checkerboard(clean.shape, 64)
@@ -67,7 +56,7 @@ def beside_lightgbm(spoiled: Image, clean: Image, unit: float) -> list[list[floa
     rows = feature_rows(spoiled, 12)
     training, flat = (rows[~held], clean[~held]), rows.reshape(-1, 12)
     peer = LGBMRegressor(n_estimators=200, num_leaves=31, learning_rate=0.1, **LIGHTGBM)
-    fit, peer_fit, apply, peer_apply = least_times(
+    fit, peer_fit, apply, peer_apply = best_seconds(
         [
             lambda: filters.learn(spoiled, wanted, features=model.features, stopping=None, threads=1),
             lambda: peer.fit(*training),
@@ -78,7 +67,7 @@ def beside_lightgbm(spoiled: Image, clean: Image, unit: float) -> list[list[floa
     )
     outputs = [model(spoiled), np.reshape(np.asarray(peer.booster_.predict(flat)), clean.shape)]
     same_rows = feature_rows(spoiled, model.features)
-    (same_fit,) = least_times([partial(peer.fit, same_rows[~held], clean[~held])], rounds=2)
+    (same_fit,) = best_seconds([partial(peer.fit, same_rows[~held], clean[~held])], rounds=2)
     errors = [output[held] - clean[held] for output in outputs]
     errors.append(peer.booster_.predict(same_rows[held]) - clean[held])
     return [
@@ -215,7 +204,7 @@ def sizes(_: Data) -> None:
     images = [np.tile(noisy, (4, 4))[:side, :side].copy() for side in sides]
     table = {
         name: 1e9
-        * np.divide(least_times([partial(model, x, threads=1) for x in images], 5), np.square(sides))
+        * np.divide(best_seconds([partial(model, x, threads=1) for x in images], 5), np.square(sides))
         for name, model in models.items()
     }
     print_table("Nanoseconds per pixel", [f"{side}x{side}" for side in sides], table, 1)
@@ -242,5 +231,4 @@ def train_on_stream(count: int, threads: int) -> list[float]:
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        run(__doc__, [restoring, other_learners, clutter, sizes, many_images])
+    run(__doc__, [restoring, other_learners, clutter, sizes, many_images])

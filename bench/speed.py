@@ -9,7 +9,6 @@ from multiprocessing import get_context
 
 import cv2
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 import dimtarget as dt
 from common import Data, best_seconds, print_table, run
@@ -126,5 +125,4 @@ def _consume(function: Callable[[Image], object], frames: Sequence[Image]) -> No
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        run(__doc__, [peers, video, filters, cubes, threads, large])
+    run(__doc__, [peers, video, filters, cubes, threads, large])
