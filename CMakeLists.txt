@@ -3,7 +3,7 @@ file(STRINGS pyproject.toml version REGEX "^version = ")
 string(REGEX MATCH "[0-9.]+" version "${version}")
 project(dimtarget VERSION ${version} LANGUAGES CXX)
 
-option(DIMTARGET_PYTHON "Build the Python extension" ${SKBUILD})
+option(DIMTARGET_PYTHON "Build the Python extension" OFF)
 option(DIMTARGET_TESTS "Build the C++ tests, which need doctest" OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)

@@ -1,6 +1,9 @@
 """Video: what the frames before add, and what must not go wrong."""
 
+import mmap
 import pickle
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -171,6 +174,17 @@ def test_masks_hold_in_a_stream():
     clip = np.stack([np.where(ignored, 1e6, plant(view((i, i), i), [at], 40)) for i, at in enumerate(path)])
     found = dt.detect(clip, mask=ignored)
     assert_exactly(found, path[:10] + path[21:], extra=3)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_memory_after_10000_frames_is_that_after_1000():
+    detector, resident = dt.Detector(pfa=1e-3, threads=1), {}
+    for i in range(10_001):
+        corner = i % 400
+        detector.push(WORLD[:32, corner : corner + 40] + noise((32, 40), i))
+        if i in (1000, 10_000):
+            resident[i] = int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+    assert resident[10_000] - resident[1000] < 300_000
 
 
 def test_it_pickles_as_its_options():

@@ -14,71 +14,139 @@ constexpr double kContrastPeakDensity = 0.016;  // measured on white noise, from
 constexpr double kMatchShareInNoise = 0.6;
 constexpr double kMatchShareInClutter = 0.4;
 
-/// How many pixels of the frame one pixel of a level stands for.
-double pixel_area(const Pyramid& pyramid, int depth) {
-  return static_cast<double>(pyramid[0].area().area()) / pyramid[depth].area().area();
-}
+/// The search for targets of one sign. Its scans share one false-alarm budget.
+class SignSearch {
+ public:
+  /// `maps` holds the contrast of each level.
+  SignSearch(const Pyramid& pyramid, const std::vector<ContrastMap>& maps, const SearchPlan& plan,
+             double least_score)
+      : pyramid_(pyramid), maps_(maps), plan_(plan), least_score_(least_score), steady_(maps.size()) {}
 
-/// Which scan a peak comes from, as Candidate records it.
-struct Origin {
-  int depth;
-  bool matched, in_clutter;
-};
+  Candidates run(Summary& summary, HeightMap* heights) && {
+    if (plan_.background != Background::clutter || plan_.smooth) find_steady_levels();
+    for (const SearchPlan::Match& match : plan_.matches) {
+      if (match.depth < depths()) summary.threshold = scan(match, std::exchange(heights, nullptr));
+    }
+    for (const SearchPlan::Contrast& contrast : plan_.contrasts) {
+      if (contrast.depth >= depths()) continue;
+      const double threshold = scan(contrast);
+      if (plan_.smooth) summary.threshold = threshold;
+    }
+    summary.background = steady_[0] ? Background::gaussian : Background::clutter;
+    summary.crowded |= looks_crowded();
+    return std::move(found_);
+  }
 
-/// Gathers the peaks of several scans under one false-alarm budget.
-struct Harvest {
-  double least_score;
-  Candidates candidates{};
+ private:
+  int depths() const { return static_cast<int>(maps_.size()); }
+  double floor() const { return pyramid_.survey().variance_floor(); }
 
-  /// The scan gets `share` of the budget, and its scoring counts false peaks per `area` pixels of the frame.
-  /// Returns the height that it had to exceed.
-  template <class Scan>
-  double add(Origin origin, const Scoring& scoring, double share, double area, const Scan& scan) {
-    const double bonus = std::log10(share * area);
-    const double least = height_for(scoring, least_score - bonus);
+  /// How many pixels of the frame one pixel of a level stands for.
+  double pixel_area(int depth) const {
+    return static_cast<double>(pyramid_[0].area().area()) / pyramid_[depth].area().area();
+  }
+
+  /// A level can be steady only if the finer ones are.
+  void find_steady_levels() {
+    const Survey& survey = pyramid_.survey();
+    const bool assumed = plan_.background == Background::gaussian || plan_.smooth;
+    double count = survey.sparse ? survey.step : 0, finest = HUGE_VAL;
+    for (int depth = 0; depth < depths(); ++depth) {
+      const ContrastMap& map = maps_[depth];
+      const double area = pixel_area(depth);
+      Noise noise = Noise::measure(map.samples, floor() * ContrastMap::kNoiseGain / area,
+                                   count * ContrastMap::kPeakWeight / area);
+      if (!assumed && !has_gaussian_tails(map, noise)) break;
+      if (depth == 0 && !survey.sparse) {
+        count = count_size(pyramid_[0], survey, map.sign());
+        noise.quantum = count * ContrastMap::kPeakWeight;
+      }
+      // Where targets are the texture, the coarse levels measure them and not the noise.
+      if (plan_.smooth) noise.deviation = finest = std::min(noise.deviation, finest);
+      steady_[depth] = SteadyLevel{&map, noise, count / area, false, assumed};
+    }
+    for (auto& level : steady_) {
+      if (level) level->even = steady_.back().has_value();
+    }
+  }
+
+  double scan(const SearchPlan::Match& match, HeightMap* map) {
+    const auto& [depth, shape] = match;
+    const PointScan points(maps_[depth], shape, floor() / pixel_area(depth), steady_[depth]);
+    if (!points.gaussian()) std::fill(steady_.begin() + depth, steady_.end(), std::nullopt);
+    if (map) {
+      map->pitch = pyramid_[depth].pitch();
+      map->sigma = shape.sigma * map->pitch;
+      map->sign = maps_[depth].sign();
+      map->gaussian = points.gaussian();
+    }
+    const double all_matches = plan_.contrasts.empty() ? 1
+                               : points.gaussian()     ? kMatchShareInNoise
+                                                       : kMatchShareInClutter;
+    const double share = all_matches / plan_.matches.size();
+    contrast_share_ -= share;
+    return gather(
+        {depth, true, !points.gaussian()}, points.scoring(), share * pixel_area(depth),
+        [&](double least) { return points.run(least, plan_.threads, map ? &map->heights : nullptr); });
+  }
+
+  double scan(const SearchPlan::Contrast& contrast) {
+    const int depth = contrast.depth;
+    const ContrastMap& map = maps_[depth];
+    // Features too wide to spoil this level's tails can still leave peaks in it, so the next must be steady
+    // too.
+    if (const auto& level = steady_[depth]; level && steady_[std::min(depth + 1, depths() - 1)]) {
+      return gather({depth, false, false}, level->noise.scoring(kContrastPeakDensity),
+                    contrast_share_ * contrast.share * pixel_area(depth), [&](double least) {
+                      return scan_contrast_in_noise(map, level->noise, !plan_.smooth, least, plan_.threads);
+                    });
+    }
+    const Scoring scoring = [&](double height) {
+      return contrast_score_in_clutter(contrast.weight * height);
+    };
+    return gather({depth, false, true}, scoring, contrast_share_, [&](double least) {
+      return scan_contrast_in_clutter(map, floor() * ContrastMap::kNoiseGain, least, plan_.threads);
+    });
+  }
+
+  /// Which scan a peak comes from, as Candidate records it.
+  struct Origin {
+    int depth;
+    bool matched, in_clutter;
+  };
+
+  /// Runs a scan that may have `allowance` times the asked rate by its own scoring. Returns the height that
+  /// its peaks had to reach.
+  double gather(Origin origin, const Scoring& scoring, double allowance,
+                const std::function<Candidates(double)>& scan) {
+    const double bonus = std::log10(allowance);
+    const double least = height_for(scoring, least_score_ - bonus);
     for (Candidate candidate : scan(least)) {
       candidate.score = scoring(candidate.statistic) + bonus;
       candidate.depth = origin.depth;
       candidate.matched = origin.matched;
       candidate.in_clutter = origin.in_clutter;
-      if (candidate.score >= least_score) candidates.push_back(candidate);
+      if (candidate.score >= least_score_) found_.push_back(candidate);
     }
     return least;
   }
+
+  bool looks_crowded() const {
+    const std::optional<SteadyLevel>& finest = steady_[0];
+    if (plan_.smooth || (finest && finest->count_size > 0)) return false;
+    return std::any_of(maps_.begin() + 1, maps_.begin() + std::min(depths(), 3), is_crowded);
+  }
+
+  const Pyramid& pyramid_;
+  const std::vector<ContrastMap>& maps_;
+  const SearchPlan& plan_;
+  double least_score_;
+  std::vector<std::optional<SteadyLevel>> steady_;
+  double contrast_share_ = 1;
+  Candidates found_;
 };
 
 }  // namespace
-
-std::vector<std::optional<SteadyLevel>> PlaneSearch::study_levels(const Pyramid& pyramid,
-                                                                  const SearchPlan& plan, float sign) {
-  maps_.resize(std::min(pyramid.depths(), plan.depths));
-  for (int depth = 0; depth < std::ssize(maps_); ++depth)
-    maps_[depth].compute(pyramid[depth], sign, plan.threads);
-  std::vector<std::optional<SteadyLevel>> steady(maps_.size());
-  if (plan.background == Background::clutter && !plan.smooth) return steady;
-
-  const Survey& survey = pyramid.survey();
-  const bool assumed = plan.background == Background::gaussian || plan.smooth;
-  double count = survey.sparse ? survey.step : 0, finest = HUGE_VAL;
-  for (int depth = 0; depth < std::ssize(maps_); ++depth) {
-    const ContrastMap& map = maps_[depth];
-    const double area = pixel_area(pyramid, depth);
-    Noise noise = Noise::measure(map.samples, survey.variance_floor() * ContrastMap::kNoiseGain / area,
-                                 count * ContrastMap::kPeakWeight / area);
-    if (!assumed && !has_gaussian_tails(map, noise)) break;
-    if (depth == 0 && !survey.sparse) {
-      count = count_size(pyramid[0], survey, sign);
-      noise.quantum = count * ContrastMap::kPeakWeight;
-    }
-    // Where targets are the texture, the coarse levels measure them and not the noise.
-    if (plan.smooth) noise.deviation = finest = std::min(noise.deviation, finest);
-    steady[depth] = SteadyLevel{&map, noise, count / area, false, assumed};
-  }
-  for (auto& level : steady) {
-    if (level) level->even = steady.back().has_value();
-  }
-  return steady;
-}
 
 Candidates PlaneSearch::run(const Pyramid& pyramid, const SearchPlan& plan, double least_score,
                             Summary& summary, std::vector<HeightMap>* maps, bool reviewed) {
@@ -87,75 +155,28 @@ Candidates PlaneSearch::run(const Pyramid& pyramid, const SearchPlan& plan, doub
     return own_stages_->run(pyramid, plan, least_score, summary);
   }
   reviewed &= static_cast<bool>(plan.review);
-  const double needed = least_score + std::log10(plan.signs.size());
-  Harvest harvest{reviewed ? std::min<double>(needed, kReviewedScore) : needed};
-  const double floor = pyramid.survey().variance_floor();
-  if (maps)
-    maps->resize(plan.matches.empty() || plan.matches[0].depth >= pyramid.depths() ? 0 : plan.signs.size());
+  const double toll = std::log10(plan.signs.size());  // the signs share the false alarms
+  const double needed = least_score + toll,
+               scanned = reviewed ? std::min<double>(needed, kReviewedScore) : needed;
+  const bool mapped = maps && !plan.matches.empty() && plan.matches[0].depth < pyramid.depths();
+  if (mapped) maps->resize(plan.signs.size());
+  maps_.resize(std::min(pyramid.depths(), plan.depths));
+
+  Candidates all;
   for (std::size_t i = 0; i < plan.signs.size(); ++i) {
-    const float sign = plan.signs[i];
-    HeightMap* wanted = maps && !maps->empty() ? &(*maps)[i] : nullptr;
-    auto steady = study_levels(pyramid, plan, sign);
-    double contrast_share = 1;
-    const Index earlier = std::ssize(harvest.candidates);
-
-    for (const auto& [depth, shape] : plan.matches) {
-      if (depth >= pyramid.depths()) continue;
-      const PointScan scan(maps_[depth], shape, floor / pixel_area(pyramid, depth), steady[depth]);
-      if (!scan.gaussian()) std::fill(steady.begin() + depth, steady.end(), std::nullopt);
-      const double share = (plan.contrasts.empty() ? 1
-                            : scan.gaussian()      ? kMatchShareInNoise
-                                                   : kMatchShareInClutter) /
-                           plan.matches.size();
-      contrast_share -= share;
-      summary.threshold = harvest.add(
-          {depth, true, !scan.gaussian()}, scan.scoring(), share, pixel_area(pyramid, depth),
-          [&](double least) { return scan.run(least, plan.threads, wanted ? &wanted->heights : nullptr); });
-      if (HeightMap* map = std::exchange(wanted, nullptr)) {
-        map->pitch = pyramid[depth].pitch();
-        map->sigma = shape.sigma * map->pitch;
-        map->sign = sign;
-        map->gaussian = scan.gaussian();
-      }
+    for (int depth = 0; depth < std::ssize(maps_); ++depth) {
+      maps_[depth].compute(pyramid[depth], plan.signs[i], plan.threads);
     }
-
-    for (const SearchPlan::Contrast& contrast : plan.contrasts) {
-      if (contrast.depth >= pyramid.depths()) continue;
-      const ContrastMap& map = maps_[contrast.depth];
-      // Features too wide to spoil this level's tails can still leave peaks in it.
-      const bool coarser_is_steady =
-          steady[std::min<Index>(contrast.depth + 1, std::ssize(steady) - 1)].has_value();
-      if (const auto& level = steady[contrast.depth]; level && coarser_is_steady) {
-        const double height = harvest.add(
-            {contrast.depth, false, false}, level->noise.scoring(kContrastPeakDensity),
-            contrast_share * contrast.share, pixel_area(pyramid, contrast.depth), [&](double least) {
-              return scan_contrast_in_noise(map, level->noise, !plan.smooth, least, plan.threads);
-            });
-        if (plan.smooth) summary.threshold = height;
-      } else {
-        harvest.add(
-            {contrast.depth, false, true},
-            [&](double height) { return contrast_score_in_clutter(contrast.weight * height); },
-            contrast_share, 1,
-            [&](double least) {
-              return scan_contrast_in_clutter(map, floor * ContrastMap::kNoiseGain, least, plan.threads);
-            });
-      }
-    }
-    for (std::size_t depth = 1; !plan.smooth && depth < std::min<std::size_t>(maps_.size(), 3); ++depth) {
-      summary.crowded |= is_crowded(maps_[depth]) && !(steady[0] && steady[0]->count_size > 0);
-    }
-    summary.background = steady[0] ? Background::gaussian : Background::clutter;
+    Candidates found = SignSearch(pyramid, maps_, plan, scanned).run(summary, mapped ? &(*maps)[i] : nullptr);
     if (reviewed) {
-      const auto high =
-          std::ranges::stable_partition(std::span(harvest.candidates).subspan(earlier),
-                                        [](const Candidate& c) { return c.score < kReviewedScore; });
-      plan.review({pyramid, maps_, plan.threads}, high);
+      const auto too_low = [](const Candidate& candidate) { return candidate.score < kReviewedScore; };
+      plan.review({pyramid, maps_, plan.threads}, std::ranges::stable_partition(found, too_low));
     }
+    std::ranges::copy_if(found, std::back_inserter(all),
+                         [&](const Candidate& c) { return c.score >= needed; });
   }
-  std::erase_if(harvest.candidates, [&](const Candidate& c) { return c.score < needed; });
-  for (Candidate& candidate : harvest.candidates) candidate.score -= std::log10(plan.signs.size());
-  return std::move(harvest.candidates);
+  for (Candidate& candidate : all) candidate.score -= toll;
+  return all;
 }
 
 }  // namespace dimtarget

@@ -23,10 +23,6 @@ class PlaneSearch {
                  std::vector<HeightMap>* maps = nullptr, bool reviewed = true);
 
  private:
-  /// Computes each level's contrast. A level can be steady only if the finer ones are.
-  std::vector<std::optional<SteadyLevel>> study_levels(const Pyramid& pyramid, const SearchPlan& plan,
-                                                       float sign);
-
   std::vector<ContrastMap> maps_;
   std::optional<ResidualSearch> own_stages_;
 };
