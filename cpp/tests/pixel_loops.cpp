@@ -121,7 +121,8 @@ TEST_CASE("the scene's update, block moments and stripes") {
         return i == r || j == c ? std::pow(p(i, j) - p(r, c), 2) : 0;
       };
       return (x(r, c) - p(r, c) - 0.5) /
-             std::sqrt(1 + 1 / frames(r, c) + 0.1 * sum_over(Rect::around(r, c, 1), step));
+             std::sqrt(1 + 1 / frames(r, c) +
+                       std::max(0.1 * sum_over(Rect::around(r, c, 1), step) - 0.5, 0.0));
     });
 
     const BlockMoments moments = track_kernels().compare_block(x.at(1, 3), p.at(1, 3));

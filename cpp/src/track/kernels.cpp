@@ -62,10 +62,11 @@ void update_scene(const SceneRows& planes, SceneRule rule, Index rows, Index col
       const Floats prediction = centre + 0.5f * ((rule.zoom * y - rule.turn * x) * (down - up) +
                                                  (rule.turn * y + rule.zoom * x) * (right - left));
       const Floats age = min(load(planes.age[r] + c), broadcast(rule.memory));
+      // Mild texture keeps its full weight, so that the noise stays the same everywhere.
+      const Floats doubt = max(rule.misalignment * steepness - 0.5f, Floats{});
       const Floats frame = load(planes.frame[r] + c);
       const Floats change = frame - (prediction + rule.level);
-      store(planes.change[r] + c,
-            change * age * inverse_sqrt(age * (age + 1 + age * rule.misalignment * steepness) + 1e-9f),
+      store(planes.change[r] + c, change * age * inverse_sqrt(age * (age + 1 + age * doubt) + 1e-9f),
             cols - c);
       store(planes.next_prediction[r] + c, frame - change * age / (age + 1), cols - c);
       store(planes.next_age[r] + c, age + 1, cols - c);
