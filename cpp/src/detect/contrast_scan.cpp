@@ -1,7 +1,6 @@
 #include "detect/contrast_scan.hpp"
 
 #include <cmath>
-#include <queue>
 
 #include "image/parallel.hpp"
 
@@ -76,23 +75,28 @@ double isolation(const ContrastMap& map, const Summit& summit) {
 
 /// The contrast of the frame's fourth-strongest spot, or of a later one in proportion if the frame is large.
 /// Edges and dark lines, whose lobes are as deep as they are high, do not count.
-float rival_height(const ContrastMap& map) {
-  const double frames = map.level().valid_pixels() * std::pow(map.level().pitch() / 512, 2);
-  std::priority_queue highest(std::greater{}, std::vector<float>(4 * std::max(frames, 1.0)));
-  float bar = 0;
-  map.cells().for_each([&](Index row, Index col) {
-    const float height = map.high[row][col];
-    if (height <= std::max(bar, -1.5f * map.low[row][col])) return;
-    bool is_spot = true;
-    Rect::around(row, col, 1).for_each([&](Index r, Index c) {
-      is_spot &= std::max(map.high[r][c], -1.5f * map.low[r][c]) <= height;
-    });
-    if (!is_spot) return;
-    highest.pop();
-    highest.push(height);
-    bar = highest.top();
-  });
-  return bar;
+float rival_height(const ContrastMap& map, Threads threads) {
+  const Index rank = 4 * std::max(map.level().valid_pixels() * std::pow(map.level().pitch() / 512, 2), 1.0);
+  const Rect cells = map.cells();
+  const Tiling strips(cells.rows, cells.cols, std::max<Index>(cells.rows / 4, 32), cells.cols);
+  auto heights =
+      collect_from_tiles<float>(strips, threads, [&](const Rect& strip, std::vector<float>& highest) {
+        highest.assign(rank, 0);  // a heap, with the lowest first
+        strip.for_each([&](Index row, Index col) {
+          const float height = map.high[row][col];
+          if (height <= std::max(highest.front(), -1.5f * map.low[row][col])) return;
+          bool is_spot = true;
+          Rect::around(row, col, 1).for_each([&](Index r, Index c) {
+            is_spot &= std::max(map.high[r][c], -1.5f * map.low[r][c]) <= height;
+          });
+          if (!is_spot) return;
+          std::ranges::pop_heap(highest, std::greater{});
+          highest.back() = height;
+          std::ranges::push_heap(highest, std::greater{});
+        });
+      });
+  std::ranges::nth_element(heights, heights.begin() + rank - 1, std::greater{});
+  return heights[rank - 1];
 }
 
 /// Sums each cell's 13 x 13 window less the central 3 x 3. The parts are added, since a difference of sums
@@ -144,7 +148,7 @@ Candidates scan_contrast_in_noise(const ContrastMap& map, const Noise& noise, bo
 Candidates scan_contrast_in_clutter(const ContrastMap& map, double least_variance, double least,
                                     Threads threads) {
   constexpr float kSlack = 1.7f;  // the statistic is held to this times the cells' estimate, which gates it
-  const float rival = rival_height(map);
+  const float rival = rival_height(map, threads);
   const float floor = 21 * least_variance;  // that of noise of half a quantisation step
   const float gate = std::pow(least / kSlack, 3);
   const float sieve = std::pow(3 * gate, 2.0f / 3);  // what the gate asks of (height / wide)^2 at the least

@@ -72,7 +72,7 @@ class SignSearch {
 
   double scan(const SearchPlan::Match& match, HeightMap* map) {
     const auto& [depth, shape] = match;
-    const PointScan points(maps_[depth], shape, floor() / pixel_area(depth), steady_[depth]);
+    const PointScan points(maps_[depth], shape, floor() / pixel_area(depth), steady_[depth], plan_.threads);
     if (!points.gaussian()) std::fill(steady_.begin() + depth, steady_.end(), std::nullopt);
     if (map) {
       map->pitch = pyramid_[depth].pitch();

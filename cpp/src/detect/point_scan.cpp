@@ -25,17 +25,17 @@ bool is_searchable(const Level& level, Index row, Index col) {
 }  // namespace
 
 PointScan::PointScan(const ContrastMap& map, const TargetShape& shape, double variance_floor,
-                     const std::optional<SteadyLevel>& steady)
+                     const std::optional<SteadyLevel>& steady, Threads threads)
     : map_(map),
       level_(map.level()),
       sigma_(shape.sigma * level_.pitch()),
       flux_(shape.flux),
-      whitening_(level_, steady && steady->even && steady->count_size == 0),
+      whitening_(level_, steady && steady->even && steady->count_size == 0, threads),
       filter_(whitening_, shape, map.sign()),
       pixel_floor_(variance_floor),
       floor_(variance_floor * whitening_.noise_gain()) {
   if (!steady) return;
-  const std::vector<float> responses = sample_responses(*steady);
+  const std::vector<float> responses = sample_responses(*steady, threads);
   const Noise noise = Noise::measure(responses, floor_, steady->count_size * filter_.pixel_response());
   // Photons arrive one by one, which leaves a predictor nothing to use. The steps of a compressed frame do
   // not.
@@ -46,25 +46,25 @@ PointScan::PointScan(const ContrastMap& map, const TargetShape& shape, double va
 }
 
 /// Four responses from each plain cell of up to 32 blocks, spread over the level.
-std::vector<float> PointScan::sample_responses(const SteadyLevel& steady) const {
+std::vector<float> PointScan::sample_responses(const SteadyLevel& steady, Threads threads) const {
   const Tiling blocks(map_.cells().rows, map_.cells().cols, 8, 16);
   const Index count = std::min<Index>(blocks.size(), 32);
-  std::vector<float> responses;
-  thread_local Patch errors, response;
-  for (Index i = 0; i < count; ++i) {
-    const Rect cells = blocks[count < blocks.size() ? scattered_point(i, blocks.size(), 1).first : i];
-    const Rect block = pixels_of(cells) & level_.area();
-    whitening_.apply(level_, block.grown(filter_.radius()), errors);
-    filter_.respond(level_, errors, block, response);
-    cells.for_each([&](Index row, Index col) {
-      if (!steady.is_plain(row, col)) return;
-      const Rect cell = pixels_of({row, col, 1, 1}) & block;
-      for (Index r = cell.row; r < cell.bottom(); r += 2) {
-        for (Index c = cell.col; c < cell.right(); c += 2) responses.push_back(response(r, c));
-      }
-    });
-  }
-  return responses;
+  return collect_from_tiles<float>(
+      {count, 1, 1}, threads, [&](const Rect& task, std::vector<float>& responses) {
+        thread_local Patch errors, response;
+        const Index i = task.row;
+        const Rect cells = blocks[count < blocks.size() ? scattered_point(i, blocks.size(), 1).first : i];
+        const Rect block = pixels_of(cells) & level_.area();
+        whitening_.apply(level_, block.grown(filter_.radius()), errors);
+        filter_.respond(level_, errors, block, response);
+        cells.for_each([&](Index row, Index col) {
+          if (!steady.is_plain(row, col)) return;
+          const Rect cell = pixels_of({row, col, 1, 1}) & block;
+          for (Index r = cell.row; r < cell.bottom(); r += 2) {
+            for (Index c = cell.col; c < cell.right(); c += 2) responses.push_back(response(r, c));
+          }
+        });
+      });
 }
 
 Scoring PointScan::scoring() const {

@@ -12,7 +12,7 @@ class PointScan {
  public:
   /// Fits the predictor. If the level is `steady`, tests whether the response is Gaussian too.
   PointScan(const ContrastMap& map, const TargetShape& shape, double variance_floor,
-            const std::optional<SteadyLevel>& steady);
+            const std::optional<SteadyLevel>& steady, Threads threads);
 
   bool gaussian() const { return noise_.has_value(); }
   Scoring scoring() const;
@@ -22,7 +22,7 @@ class PointScan {
   Candidates run(double least, Threads threads, Plane<float>* heights) const;
 
  private:
-  std::vector<float> sample_responses(const SteadyLevel& steady) const;
+  std::vector<float> sample_responses(const SteadyLevel& steady, Threads threads) const;
   double statistic(const MatchedFilter::Match& match, Index row, Index col) const;
   Candidate candidate_at(const MatchedFilter::Match& match, Index row, Index col, float statistic) const;
 

@@ -54,7 +54,7 @@ Candidates ResidualSearch::run(const Pyramid& pyramid, const SearchPlan& plan, d
   const Level& level = pyramid[0];
   const Survey& survey = pyramid.survey();
   const Image frame = in_frame_units(level, survey);
-  const auto whitening = predictor_ ? std::nullopt : std::optional(Whitening(level, false));
+  const auto whitening = predictor_ ? std::nullopt : std::optional(Whitening(level, false, plan.threads));
   std::vector<Image> weights;
   weights.reserve(judges_.size());
   for (Judge& judge : judges_) {

@@ -37,7 +37,7 @@ class Pixels {
 std::optional<Survey> from_sample(const ImageView& view, const Pixels& pixel) {
   std::vector<double> values, changes;
   const Index area = view.rows * view.cols;
-  for (Index i = 0; i < std::min(area, std::clamp<Index>(area / 512, 511, 16383)); ++i) {
+  for (Index i = 0; i < std::min(area, std::clamp<Index>(area / 512, 511, 4095)); ++i) {
     const Index down = view.rows > 1 && (view.cols == 1 || i % 2);
     const Index across = !down && view.cols > 1;
     const auto [r, c] = scattered_point(i, view.rows - down, view.cols - across);

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "image/order.hpp"
+#include "image/parallel.hpp"
 
 namespace dimtarget {
 namespace {
@@ -20,15 +21,8 @@ using Weights = Eigen::Matrix<double, kTaps, 1>;
 constexpr Index down(int tap) { return tap / 5 - 2; }
 constexpr Index across(int tap) { return tap % 5 - 2; }
 
-/// Takes each row's mean from it, and puts the mean in the last column.
-Eigen::MatrixXf centred(Eigen::MatrixXf patches) {
-  patches.col(kTaps) = patches.leftCols<kTaps>().rowwise().mean();
-  patches.leftCols<kTaps>().colwise() -= patches.col(kTaps);
-  return patches;
-}
-
-/// Centred patches, one to a row.
-Eigen::MatrixXf sample_patches(const Level& level, const Rect& centres, unsigned absent) {
+/// Patches less their means, one to a row; the last column holds the means.
+Eigen::MatrixXf sample_patches(const Level& level, const Rect& centres, unsigned absent, Threads threads) {
   std::array<Index, kTaps> offsets{};
   for (int tap = 0; tap < kTaps; ++tap) {
     if (!(absent >> tap & 1)) offsets[tap] = down(tap) * level.pixels.at(0, 0).stride + across(tap);
@@ -36,18 +30,23 @@ Eigen::MatrixXf sample_patches(const Level& level, const Rect& centres, unsigned
   const Index wanted = std::clamp<Index>(centres.area() / 160, 2048, 32768);
   const bool few = centres.area() <= wanted;
   Eigen::MatrixXf patches(std::min(centres.area(), wanted), kTaps + 1);
-  Index count = 0;
-  for (Index i = 0; i < patches.rows(); ++i) {
-    const auto [r, c] =
-        few ? std::pair(i / centres.cols, i % centres.cols) : scattered_point(i, centres.rows, centres.cols);
-    const std::uint8_t* missing = level.missing[centres.row + r] + centres.col + c;
-    if (level.holes && std::ranges::any_of(offsets, [&](Index offset) { return missing[offset]; })) continue;
-    const float* pixel = level.pixels[centres.row + r] + centres.col + c;
-    for (int tap = 0; tap < kTaps; ++tap) patches(count, tap) = pixel[offsets[tap]];
-    ++count;
-  }
-  if (count < patches.rows()) return centred(patches.topRows(count));
-  return centred(std::move(patches));
+  std::vector<Index> whole(patches.rows());  // each patch's row, or -1 if it touches a hole
+  for_each_tile({patches.rows(), 1, 512}, threads, [&](const Rect& part) {
+    for (Index i = part.row; i < part.bottom(); ++i) {
+      const auto [r, c] = few ? std::pair(i / centres.cols, i % centres.cols)
+                              : scattered_point(i, centres.rows, centres.cols);
+      const std::uint8_t* missing = level.missing[centres.row + r] + centres.col + c;
+      whole[i] =
+          level.holes && std::ranges::any_of(offsets, [&](Index offset) { return missing[offset]; }) ? -1 : i;
+      const float* pixel = level.pixels[centres.row + r] + centres.col + c;
+      for (int tap = 0; tap < kTaps; ++tap) patches(i, tap) = pixel[offsets[tap]];
+    }
+    auto rows = patches.middleRows(part.row, part.rows);
+    rows.col(kTaps) = rows.leftCols<kTaps>().rowwise().mean();
+    rows.leftCols<kTaps>().colwise() -= rows.col(kTaps);
+  });
+  if (std::erase(whole, -1) == 0) return patches;
+  return patches(whole, Eigen::all);
 }
 
 /// 1 / (a patch's variance + the typical one), so that edges and bright targets do not rule the fit.
@@ -72,7 +71,8 @@ Weights precision(Covariance covariance, unsigned absent) {
 
 }  // namespace
 
-Whitening::Whitening(const Level& level, bool steady) : weights_({kReach + 1, 2 * kReach + 1}, 0) {
+Whitening::Whitening(const Level& level, bool steady, Threads threads)
+    : weights_({kReach + 1, 2 * kReach + 1}, 0) {
   const Rect area = level.area();
   const Index up = std::min(kReach, area.rows - 1);
   const Index left = std::min(kReach, area.cols - 1);
@@ -81,15 +81,15 @@ Whitening::Whitening(const Level& level, bool steady) : weights_({kReach + 1, 2 
     if (down(tap) < -up || across(tap) < -left || across(tap) > right) never_present_ |= 1u << tap;
   }
   Eigen::MatrixXf patches =
-      sample_patches(level, {up, left, area.rows - up, area.cols - left - right}, never_present_);
+      sample_patches(level, {up, left, area.rows - up, area.cols - left - right}, never_present_, threads);
   const Eigen::ArrayXf weights = patch_weights(patches);
   const float mean = (weights * patches.col(kTaps).array()).sum() / std::max(weights.sum(), 1e-30f);
   patches.col(kTaps).array() -= mean;
   patches.array().colwise() *= weights.sqrt().eval();
   Eigen::Matrix<double, kTaps + 1, kTaps + 1> gram;
-  for (int i = 0; i <= kTaps; ++i) {
-    for (int j = 0; j <= i; ++j) gram(i, j) = gram(j, i) = patches.col(i).dot(patches.col(j));
-  }
+  parallel_for(kTaps + 1, patches.rows() > 4096 ? threads : 1, [&](Index i) {
+    for (Index j = 0; j <= i; ++j) gram(i, j) = gram(j, i) = patches.col(i).dot(patches.col(j));
+  });
 
   // A little white noise keeps the fit regular; it counts for more when the patches are few.
   Eigen::Map<Covariance> covariance(covariance_.data());

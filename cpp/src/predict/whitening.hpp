@@ -15,7 +15,7 @@ class Whitening {
 
   /// With `steady`, the frame may have one mean throughout, and the predictor uses that if it helps.
   /// Otherwise its weights sum to 1, which costs about 1 dB in white noise.
-  Whitening(const Level& level, bool steady);
+  Whitening(const Level& level, bool steady, Threads threads);
 
   /// The variance of the errors when the pixels are white noise of variance 1.
   float noise_gain() const;
