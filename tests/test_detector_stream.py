@@ -155,6 +155,21 @@ def test_a_bright_target_leaves_no_trail_of_either_sign():
     assert_exactly(found, path, extra=4)
 
 
+@pytest.mark.parametrize("mean", [0.01, 0.3, 3])
+def test_photon_counts_in_a_stream(mean):
+    rng, path = np.random.default_rng(0), [(30 + 2.0 * i, 20 + 3.0 * i) for i in range(40)]
+    found = dt.detect(np.stack([rng.poisson(plant(np.full(SHAPE, mean), [at], 15)) for at in path]))
+    assert_exactly(found, path, within=1.5, extra=4)
+    assert len(set(nearest(found, path)["track"])) == 1
+
+
+def test_a_noise_free_clip_with_a_fast_target():
+    path = [(80, 10 + 17.0 * i) for i in range(10)]
+    found = dt.detect(np.stack([plant(np.zeros(SHAPE), [at], 100) for at in path]), polarity="both")
+    assert_exactly(found, path)
+    assert set(found["track"]) == {0}
+
+
 def test_another_shape_is_refused_and_does_no_harm():
     frames = [plant(view((i, i), i), [(50, 30 + 3 * i)], 12) for i in range(8)]
     detector, rows = dt.Detector(), []

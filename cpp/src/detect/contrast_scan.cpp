@@ -174,7 +174,8 @@ Candidates scan_contrast_in_clutter(const ContrastMap& map, double least_varianc
         const float wide = std::sqrt(energies[i] / std::max(counts[i], 1.0f) + floor);
         const float estimate = highs[i] * highs[i] * highs[i] / (wide * wide * global_for(wide));
         const auto summit = estimate < gate ? std::nullopt : summit_of(map, r, tile.col + i);
-        if (!summit) continue;
+        if (!summit || map.extreme_near(r, tile.col + i, -1) > 4 * summit->height)
+          continue;  // a dark spot's lobe
         const double statistic = blend(*summit, counts[i] < 16 ? std::nullopt : std::optional(wide));
         found.push_back(
             candidate_at(map, *summit, std::min<double>(statistic, kSlack * std::cbrt(estimate))));

@@ -78,7 +78,7 @@ class SignSearch {
       map->pitch = pyramid_[depth].pitch();
       map->sigma = shape.sigma * map->pitch;
       map->sign = maps_[depth].sign();
-      map->gaussian = points.gaussian();
+      map->noise = points.noise();
     }
     const double all_matches = plan_.contrasts.empty() ? 1
                                : points.gaussian()     ? kMatchShareInNoise

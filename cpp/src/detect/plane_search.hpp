@@ -11,7 +11,7 @@ struct HeightMap {
   Plane<float> heights;
   double pitch = 1;  ///< pixels of the frame in one of the map
   float sigma = 0, sign = 1;
-  bool gaussian = false;
+  std::optional<Noise> noise;  ///< none in clutter
 };
 
 /// Runs the statistics over one two-dimensional image. It keeps its buffers for the next.

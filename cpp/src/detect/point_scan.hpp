@@ -15,6 +15,7 @@ class PointScan {
             const std::optional<SteadyLevel>& steady, Threads threads);
 
   bool gaussian() const { return noise_.has_value(); }
+  const std::optional<Noise>& noise() const { return noise_; }
   Scoring scoring() const;
 
   /// Peaks that are at least `least` deviations high. Fills `heights`, if given, with every pixel's quick

@@ -130,7 +130,6 @@ Level& Pyramid::read(const ImageView& pixels, const std::optional<ImageView>& ma
 Level& Pyramid::derive_from(const Pyramid& other) {
   survey_ = other.survey_;
   survey_.offset = 0;
-  survey_.sparse = false;
   Level& level = levels_[0];
   reshape(level, other[0].pixels.rows(), other[0].pixels.cols());
   level.holes = other[0].holes;

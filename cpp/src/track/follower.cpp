@@ -73,8 +73,8 @@ double Follower::cost(const Detection& row, double cost_of_new) const {
   const double ratio = row.amplitude / amplitude_;
   if (!(ratio > 0)) return 0;
   const double unlike = std::min(2 * std::pow(std::log(ratio), 2), 2.0);
-  return guess().cost(row) + unlike + 0.7 * std::log(std::max(unseen_, 1.0)) + (is_established() ? 0 : 2) -
-         cost_of_new;
+  const double cost = guess().cost(row) + unlike + 0.7 * std::log(std::max(unseen_, 1.0)) - cost_of_new;
+  return is_established() ? cost : std::min(cost + 2, 0.2 * cost);  // a young track yields to an older one
 }
 
 void Follower::observe(const Detection& row, bool shared) {

@@ -10,7 +10,7 @@ struct Temper {
   double log_swerve = -3;  ///< of the variance that its velocity gains in a frame period
   double log_step = 1;     ///< of the variance of its step, if it is taken for a random walk
   double steadiness = 0;   ///< above 0 if steady motion has predicted it better than a random walk
-  double log_speed = 2;    ///< of the variance of its velocity about 0
+  double log_speed = 3;    ///< of the variance of its velocity about 0
 };
 
 /// The state of one track. It predicts by steady motion or by a random walk, whichever has done better.

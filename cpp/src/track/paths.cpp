@@ -23,7 +23,7 @@ constexpr Index kReach = 2;
 
 /// The normal value that is as rare as `height` is in the map.
 float normal_value(const HeightMap& map, float height) {
-  if (map.gaussian) return height;
+  if (map.noise) return map.noise->quantum > 0 && height > 0 ? map.noise->normal_value(height) : height;
   const float knee = 1.5;
   return height < knee ? height : knee + static_cast<float>(0.6) * (height - knee);
 }
@@ -103,7 +103,7 @@ std::array<float, 4> heights_beside(const HeightMap& map, Point position) {
 }  // namespace
 
 bool PathFinder::sums_evidence(const HeightMap& map) const {
-  return map.gaussian && subject_ == Subject::change && fixed_share_ < 0.2 && scene_share_ < 0.06;
+  return map.noise && subject_ == Subject::change && fixed_share_ < 0.2 && scene_share_ < 0.06;
 }
 
 void PathFinder::follow(const HeightMap& map, const Motion& motion, double elapsed) {
@@ -194,7 +194,7 @@ double PathFinder::score(const Path& path, const HeightMap& map) const {
 Candidates PathFinder::advance(HeightMap& map, const Motion& frame_motion, double elapsed,
                                double least_score) {
   const Motion motion{frame_motion.factor, frame_motion.shift / map.pitch};
-  if (map.gaussian && subject_ == Subject::change && last_heights_.rows() > 0) {
+  if (map.noise && subject_ == Subject::change && last_heights_.rows() > 0) {
     fixed_share_ += 0.5 * (correlation(map.heights, last_heights_, {}) - fixed_share_);
     scene_share_ += 0.5 * (correlation(map.heights, last_heights_, motion) - scene_share_);
   }

@@ -228,9 +228,11 @@ Alignment align(const Pyramid& before, const Plane<float>& scene, const Pyramid&
       quantile_of(blocks, 0.5, [&](const Block& block) { return block.moments.x - trim * block.moments.p; });
   // The blocks are the roughest there are, and noise is never much above one unit.
   alignment.noise = std::min(quantile_of(blocks, 0.25, std::mem_fn(&Block::unexplained)), 1.5) + floor;
-  // Unrelated blocks leave more than the frame's own variance. So does pure noise, but that is about 1 unit.
-  const double lost = quantile_of(
-      blocks, 0.5, [](const Block& block) { return block.unexplained() / (block.moments.xx + 3); });
+  // Unrelated blocks leave more than the frame's own variance. So does pure noise, but that is about 1 unit
+  // or step.
+  const double lost = quantile_of(blocks, 0.5, [&](const Block& block) {
+    return block.unexplained() / (block.moments.xx + 3 * std::max(survey.step * survey.step, 1.0f));
+  });
   alignment.cut = lost > 1;
   return alignment;
 }
