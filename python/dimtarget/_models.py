@@ -26,13 +26,16 @@ class Saved:
     _core_type: ClassVar[type]
     _core: Any
 
+    def to_bytes(self) -> bytes:
+        """The content of the model's file."""
+        return bytes(self._core.to_bytes())
+
     def save(self, path: "StrPath") -> None:
         """Write a model file, whole or not at all. `dimtarget.load` and the C++ library read it."""
         from dimtarget.io import atomic_write  # `import dimtarget` does without the readers
 
-        content = self._core.to_bytes()
         with atomic_write(path) as stream:
-            stream.write(content)
+            stream.write(self.to_bytes())
 
 
 def load(path: "StrPath") -> Any:

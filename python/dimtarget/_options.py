@@ -2,20 +2,25 @@
 
 import difflib
 import enum
+import functools
 import operator
+import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 from numpy.typing import ArrayLike
 
 from dimtarget._arrays import as_pixels
 from dimtarget._calibration import Calibration
 from dimtarget._core import detect as _core
+from dimtarget._models import Saved, load
 
 if TYPE_CHECKING:
-    from dimtarget._verifier import VerifierLike
     from dimtarget.predictors import Predictor
     from dimtarget.thresholds import Threshold
+
+VerifierLike: TypeAlias = Saved | str | os.PathLike[str]
 
 
 class Options(TypedDict, total=False):
@@ -28,7 +33,7 @@ class Options(TypedDict, total=False):
     spectrum: ArrayLike | None
     predictor: 'Literal["fitted", "smooth"] | Predictor | None'
     threshold: 'Literal["auto", "gaussian", "clutter"] | Calibration | Threshold | None'
-    verifier: "VerifierLike | None"
+    verifier: VerifierLike | None
     adapt_weights: bool
     moving_only: bool
     threads: int | None
@@ -47,10 +52,22 @@ def _choice(name: str, choices: type[enum.Enum]) -> Callable[[Any], Any]:
     return convert
 
 
-def _verifier(verifier: "VerifierLike") -> _core.Verifier:
-    from dimtarget._verifier import core_verifier  # it brings the file readers, which most calls do without
+@functools.cache
+def _infrared() -> _core.Verifier:
+    return _core.Verifier(Path(__file__).with_name("models").joinpath("infrared.dtm").read_bytes())
 
-    return core_verifier(verifier)
+
+def _verifier(verifier: VerifierLike) -> _core.Verifier:
+    """The core of a verifier, of the shipped one's name, or of a model file."""
+    if isinstance(verifier, str) and verifier == "infrared":
+        return _infrared()
+    try:
+        model = load(verifier) if isinstance(verifier, str | os.PathLike) else verifier
+    except FileNotFoundError:
+        raise ValueError(f"verifier must be 'infrared' or a model file, but there is no {verifier}") from None
+    if not isinstance(core := getattr(model, "_core", None), _core.Verifier):
+        raise ValueError(f"verifier must be 'infrared', a Verifier or its file, not {type(model).__name__}")
+    return core
 
 
 _CONVERTERS: Mapping[str, Callable[[Any], Any]] = {

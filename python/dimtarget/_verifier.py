@@ -1,10 +1,7 @@
 """Trees that give the detector's peaks a second look."""
 
-import functools
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from importlib import resources
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -13,11 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from dimtarget._core import detect as _core
 from dimtarget._examples import Images, each_masked, in_step, with_gaps
-from dimtarget._models import Saved, load
-from dimtarget._options import core_options
+from dimtarget._models import Saved
+from dimtarget._options import VerifierLike, core_options
 from dimtarget._targets import BOX_COLUMNS, as_targets
 
-VerifierLike: TypeAlias = "Verifier | str | os.PathLike[str]"
 Variants: TypeAlias = Callable[
     [NDArray[Any], NDArray[np.float64]], Iterable[tuple[ArrayLike, ArrayLike, float]]
 ]
@@ -77,7 +73,7 @@ class Verifier(Saved):
         images: Images,
         truth: Iterable[ArrayLike],
         *,
-        start: "VerifierLike | None" = "infrared",
+        start: VerifierLike | None = "infrared",
         polarity: Literal["bright", "dark", "both"] = "bright",
         mask: Images | None = None,
         variants: Variants | None = None,
@@ -137,26 +133,3 @@ def _boxes(truth: ArrayLike, image: NDArray[Any]) -> NDArray[np.float64]:
     if array.dtype == bool and array.shape != image.shape:
         raise ValueError(f"its truth is a mask of shape {array.shape}, but the image has {image.shape}")
     return recfunctions.structured_to_unstructured(as_targets(array)[list(BOX_COLUMNS)])
-
-
-@functools.cache
-def _infrared() -> _core.Verifier:
-    return _core.Verifier(resources.files("dimtarget").joinpath("models/infrared.dtm").read_bytes())
-
-
-def core_verifier(verifier: VerifierLike) -> _core.Verifier:
-    """The core of a verifier, of the shipped one's name, or of a model file."""
-    if isinstance(verifier, str) and verifier == "infrared":
-        return _infrared()
-    model: Any = verifier
-    if isinstance(verifier, str | os.PathLike):
-        try:
-            model = load(verifier)
-        except FileNotFoundError:
-            raise ValueError(
-                f"verifier must be 'infrared' or a model file, but there is no {verifier}"
-            ) from None
-    if not isinstance(model, Verifier):
-        raise ValueError(f"verifier must be 'infrared', a Verifier or its file, not {type(model).__name__}")
-    core: _core.Verifier = model._core
-    return core

@@ -1,1 +1,0 @@
-"""A user's array, cut into the frames that the core searches."""
