@@ -102,7 +102,7 @@ def detect(
     flags
         Bits of `Flag`.
     """
-    frames = arrange(image, mask, channel_axis, spatial_dims)
+    frames = arrange(image, [mask], channel_axis, spatial_dims)
     settings = core_options(options)
     clock: list[Any] = [None] * len(frames) if times is None else as_pixels(times, "times", ndim=1).tolist()
     if len(clock) != len(frames):
@@ -132,7 +132,7 @@ def score_map(
     drawn with its width, and its nearest pixel holds its score; other pixels are 0. With bands and no
     `spectrum`, every pixel gets a score for how anomalous it is. The frames of a stack are taken one by one.
     """
-    frames = arrange(image, mask, channel_axis, spatial_dims)
+    frames = arrange(image, [mask], channel_axis, spatial_dims)
     settings = core_options(options)
     maps = [_core.score_map(frames[i], settings) for i in range(len(frames))]
     return np.asarray(maps if frames.is_stack else maps[0], np.float32).reshape(frames.shape)
@@ -160,7 +160,7 @@ def calibrate(
     if isinstance(frames, np.ndarray) and frames.ndim == (spatial_dims or 2) + (channel_axis is not None):
         frames = [frames]
     for frame in frames:
-        parts = arrange(frame, mask, channel_axis, spatial_dims)
+        parts = arrange(frame, [mask], channel_axis, spatial_dims)
         for i in range(len(parts)):
             calibrator.add(parts[i])
     return Calibration(calibrator.fit())

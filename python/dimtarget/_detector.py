@@ -7,16 +7,17 @@ from typing import Any, Unpack
 from numpy.typing import ArrayLike
 
 from dimtarget._core import detect as _core
+from dimtarget._fixed_options import FixedOptions
 from dimtarget._layout import arrange
 from dimtarget._options import Options, core_options
 from dimtarget._results import Summary, Table, table_of
 
 
-class Detector:
+class Detector(FixedOptions):
     """Finds and tracks targets in a stream of frames, with no delay and in bounded memory.
 
-    It takes the options of `detect`. `mask` holds for every frame. A pickled or copied detector keeps its
-    options and starts a new stream.
+    It takes the options of `detect`. They cannot be changed later. `mask` holds for every frame. A pickled or
+    copied detector keeps its options and starts a new stream.
     """
 
     def __init__(
@@ -43,9 +44,9 @@ class Detector:
         time
             In any unit. It keeps velocities right when frames are dropped. Give it always or never.
         mask
-            In place of the detector's own, for this frame.
+            Pixels to ignore in this frame, besides those of the detector's own mask.
         """
-        frames = arrange(frame, self._mask if mask is None else mask, self._channel_axis, self._spatial_dims)
+        frames = arrange(frame, [self._mask, mask], self._channel_axis, self._spatial_dims)
         if frames.is_stack:
             raise ValueError(
                 f"push takes one frame, not a stack of {len(frames)}: see spatial_dims and channel_axis"

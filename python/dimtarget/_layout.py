@@ -1,5 +1,6 @@
 """Which axes of a user's array are frames, space and bands."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,19 +30,20 @@ class Frames:
 
 
 def arrange(
-    image: ArrayLike, mask: ArrayLike | None, channel_axis: int | None, spatial_dims: int | None
+    image: ArrayLike, masks: Iterable[ArrayLike | None], channel_axis: int | None, spatial_dims: int | None
 ) -> Frames:
-    """Views of `image` and `mask`. A masked array's own mask is added."""
+    """Views of `image`, and of what any of `masks` or a masked array's own mask hides."""
     pixels, hidden = np.asarray(image), getattr(image, "_mask", None)
     as_pixels(np.empty(0, pixels.dtype))
     if hidden is not None and not np.ndim(hidden):
         hidden = None
     given = pixels.shape
+    marks = [as_pixels(mask, "mask").astype(bool, copy=False) for mask in masks if mask is not None]
     if channel_axis is not None:  # a whole band may be bad, which the core sees in NaN
-        if np.shape(mask if mask is not None else ()) == given:
-            pixels, mask = np.where(np.asarray(mask), np.nan, pixels), None
-        if hidden is not None:
-            pixels, hidden = np.where(hidden, np.nan, pixels), None
+        for mark in hidden, *marks:
+            if mark is not None and mark.shape == given:
+                pixels = np.where(mark, np.nan, pixels)
+        hidden, marks = None, [mark for mark in marks if mark.shape != given]
     if channel_axis is None:
         pixels = pixels[..., None]
     elif -pixels.ndim <= channel_axis < pixels.ndim:
@@ -63,8 +65,7 @@ def arrange(
             "see spatial_dims and channel_axis"
         )
 
-    if mask is not None:
-        ignored = as_pixels(mask, "mask").astype(bool, copy=False)
+    for ignored in marks:
         if ignored.shape not in (shape, shape[-dims:]):
             raise ValueError(f"the mask's shape is {ignored.shape}, but the frame's is {shape[-dims:]}")
         hidden = np.broadcast_to(ignored, shape) if hidden is None else hidden | ignored

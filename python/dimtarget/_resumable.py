@@ -3,8 +3,10 @@
 import copy
 from typing import Any, Self
 
+from dimtarget._fixed_options import FixedOptions
 
-class Resumable:
+
+class Resumable(FixedOptions):
     """Keeps what it learns from frame to frame, also when pickled. Give each thread its own `clone`."""
 
     _core: Any

@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dimtarget._core import image as _core
+from dimtarget._fixed_options import FixedOptions
 from dimtarget.fields._arguments import as_values
 
 
-class Predictor:
+class Predictor(FixedOptions):
     """Predicts the clutter at each pixel from other pixels. Pass one as `predictor=`, or use it alone."""
 
     def __init__(self, core: _core.Predictor) -> None:
