@@ -95,3 +95,44 @@ def test_one_table_is_split_by_its_frame_column():
 def test_bad_input(found, truth, protocol, message):
     with pytest.raises(ValueError, match=message):
         dt.evaluate(found, truth, protocol=protocol)
+
+
+def by_the_book(points, boxes, protocol):
+    """Each detection against each target, as docs/evaluation.md words it."""
+    best, false = [-math.inf] * len(boxes), []
+    for row, col, score in sorted(points, key=lambda point: -point[2]):
+        open_to_it = [
+            (math.hypot(row - r, col - c), index)
+            for index, (r, c, height, width) in enumerate(boxes)
+            if (
+                abs(row - r) <= (height + 3) / 2 and abs(col - c) <= (width + 3) / 2
+                if protocol == "box"
+                else math.hypot(row - r, col - c) <= 3 and best[index] == -math.inf
+            )
+        ]
+        if open_to_it:
+            _, index = min(open_to_it)
+            best[index] = max(best[index], score)
+        else:
+            false.append(score)
+    return best, false
+
+
+@pytest.mark.parametrize("protocol", ["box", "centroid"])
+@pytest.mark.parametrize("seed", range(5))
+def test_crowds_with_ties_are_matched_by_the_book(protocol, seed):
+    rng = np.random.default_rng(seed)
+    points = rng.integers(0, (60, 60, 9), (200, 3)).tolist()
+    boxes = rng.integers(1, (60, 60, 4, 12), (80, 4)).tolist()
+    result = dt.evaluate([points], [boxes], protocol=protocol)
+    assert (result.target_scores.tolist(), result.false_scores.tolist()) == by_the_book(
+        points, boxes, protocol
+    )
+
+
+@pytest.mark.parametrize("protocol", ["box", "centroid"])
+def test_a_frame_of_160000_targets(protocol):
+    places = np.mgrid[:4000:10, :4000:10].reshape(2, -1).T
+    scores = np.arange(len(places), dtype=float)
+    found, boxes = np.c_[places + 1, scores][::-1], np.c_[places, np.ones(places.shape)]
+    np.testing.assert_array_equal(dt.evaluate([found], [boxes], protocol=protocol).target_scores, scores)

@@ -1,5 +1,6 @@
 """Probability of detection against false alarms, on frames whose targets are known."""
 
+import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ __all__ = ["Evaluation", "Protocol", "evaluate"]
 
 Protocol = Literal["box", "centroid"]
 _Floats = NDArray[np.float64]
+_Indices = NDArray[np.intp]
 
 _BOX_MARGIN = 2.0
 _CENTROID_RADIUS = 3.0
@@ -158,33 +160,43 @@ def _as_points(found: ArrayLike) -> _Floats:
     return array.astype(np.float64)
 
 
+def _neighbours(places: _Floats, centres: _Floats, reach: ArrayLike) -> tuple[_Indices, _Indices]:
+    """The pairs (place, centre) that lie within `reach` along both axes, and perhaps a hair beyond."""
+    from scipy.spatial import KDTree  # slow to import
+
+    if not len(places) or not len(centres):
+        return np.empty(0, np.intp), np.empty(0, np.intp)
+    near = KDTree(places).query_ball_point(centres, np.multiply(reach, 1 + 1e-9), p=np.inf)
+    owners = np.repeat(np.arange(len(centres)), [len(some) for some in near])
+    return np.fromiter(itertools.chain.from_iterable(near), np.intp), owners
+
+
 def _match_boxes(points: _Floats, targets: NDArray[np.void]) -> tuple[_Floats, _Floats]:
     """The best score on each target, and the false scores. Where boxes overlap, the nearer centre wins."""
-    rows, cols, scores = points.T
-    owner, nearest = np.full(len(points), -1), np.full(len(points), np.inf)
-    for index, target in enumerate(targets):
-        down, across = np.abs(rows - target["row"]), np.abs(cols - target["col"])
-        distance = down**2 + across**2
-        # A box of n pixels reaches (n - 1) / 2 from its centre to its outermost pixel centres.
-        claimed = (
-            (down <= (target["height"] - 1) / 2 + _BOX_MARGIN)
-            & (across <= (target["width"] - 1) / 2 + _BOX_MARGIN)
-            & (distance < nearest)
-        )
-        owner[claimed], nearest[claimed] = index, distance[claimed]
-    best, hit = np.full(len(targets), -np.inf), owner >= 0
-    np.maximum.at(best, owner[hit], scores[hit])
-    return best, scores[~hit]
+    places, scores = points[:, :2], points[:, 2]
+    centres = np.column_stack([targets["row"], targets["col"]])
+    # A box of n pixels reaches (n - 1) / 2 from its centre to its outermost pixel centres.
+    reach = (np.column_stack([targets["height"], targets["width"]]) - 1) / 2 + _BOX_MARGIN
+    point, target = _neighbours(places, centres, reach.max(axis=1))
+    offsets = abs(places[point] - centres[target])
+    nearest_first = np.lexsort((target, (offsets**2).sum(axis=1)))
+    inside = nearest_first[(offsets <= reach[target]).all(axis=1)[nearest_first]]
+    hit, first = np.unique(point[inside], return_index=True)
+    best = np.full(len(targets), -np.inf)
+    np.maximum.at(best, target[inside[first]], scores[hit])
+    return best, np.delete(scores, hit)
 
 
 def _match_centroids(points: _Floats, targets: NDArray[np.void]) -> tuple[_Floats, _Floats]:
     """As `_match_boxes`. Going strongest first makes one matching hold at every threshold."""
-    best, false = np.full(len(targets), -np.inf), []
-    for row, col, score in points[np.argsort(-points[:, 2], kind="stable")]:
-        distance = np.hypot(targets["centroid_row"] - row, targets["centroid_col"] - col)
-        free = np.flatnonzero((distance <= _CENTROID_RADIUS) & np.isinf(best))
-        if len(free):
-            best[free[distance[free].argmin()]] = score
-        else:
-            false.append(score)
-    return best, np.array(false, np.float64)
+    places, scores = points[:, :2], points[:, 2]
+    centres = np.column_stack([targets["centroid_row"], targets["centroid_col"]])
+    point, target = _neighbours(places, centres, _CENTROID_RADIUS)
+    distance = np.hypot(*(places[point] - centres[target]).T)
+    order = np.lexsort((target, distance, point, -scores[point]))
+    order = order[distance[order] <= _CENTROID_RADIUS]
+    best, is_hit = np.full(len(targets), -np.inf), np.zeros(len(points), bool)
+    for i, k in zip(point[order].tolist(), target[order].tolist(), strict=True):
+        if not is_hit[i] and best[k] == -np.inf:
+            is_hit[i], best[k] = True, scores[i]
+    return best, scores[~is_hit]
