@@ -121,7 +121,20 @@ def test_stages_show_the_detector_and_the_given_predictor():
     assert scores.images[0].get_array().argmax() == 20 * 80 + 50
     assert_allclose(rings.collections[0].get_offsets(), [(50, 20)], atol=0.3)
     image[:5] = np.nan
-    assert plot.stages(image).axes[3].get_title() == "Detections: 1"
+    assert [axes.get_title() for axes in plot.stages(image).axes] == ["Frame", "Scores", "Detections: 1"]
+
+
+def test_stages_leave_an_adaptive_predictor_as_it_was():
+    image, predictor = np.random.default_rng(0).normal(size=(60, 80)), dt.predictors.PseudoGradient()
+    shown = plot.stages(image, predictor=predictor).axes[1].images[0].get_array()
+    assert_allclose(shown, dt.predictors.PseudoGradient().residual(image))
+    assert_allclose(predictor.residual(image), shown)
+
+
+def test_a_band_without_data_does_not_blank_the_picture():
+    cube = np.random.default_rng(0).normal(size=(20, 30, 6))
+    cube[..., 2] = np.nan
+    assert_allclose(plot.stretch(cube), plot.stretch(np.nanmean(cube, axis=-1)), atol=1)
 
 
 def test_tracks_are_drawn_in_order_and_their_names_stay_text():

@@ -17,3 +17,19 @@ def as_pixels(array: ArrayLike, name: str = "image", ndim: int | None = None) ->
     if dtype.kind == "f" and dtype.itemsize not in (4, 8):
         return pixels.astype(np.float32 if dtype.itemsize < 4 else np.float64)
     return pixels if dtype.isnative else pixels.astype(dtype.newbyteorder("="))
+
+
+def usable_bands(pixels: NDArray[Any]) -> NDArray[Any]:
+    """Without the bands, on the last axis, that are NaN throughout. The core leaves those out too."""
+    if pixels.dtype.kind != "f":
+        return pixels
+    has_data = np.isfinite(pixels).any(axis=tuple(range(pixels.ndim - 1)))
+    return pixels if has_data.all() or not has_data.any() else pixels[..., has_data]
+
+
+def band_mean(pixels: NDArray[Any]) -> NDArray[Any]:
+    """The mean of the usable bands."""
+    pixels = usable_bands(pixels)
+    bands = pixels.shape[-1]
+    with np.errstate(invalid="ignore"):  # opposite infinities give NaN, which is ignored as they are
+        return np.asarray(pixels @ np.full(bands, 1 / bands, np.result_type(pixels, np.float32)))

@@ -1,7 +1,7 @@
 """Matplotlib figures. It is imported on first use, since marked frames and `--help` do without it."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 from dimtarget._detect import detect, score_map
 from dimtarget._options import Options
 from dimtarget._results import Table
+from dimtarget._resumable import Resumable
 from dimtarget.evaluation import Evaluation
 from dimtarget.plot._marks import DETECTION_COLOUR, track_numbers
 from dimtarget.plot._stretch import Picture, stretch
+from dimtarget.predictors import Predictor
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,34 +22,35 @@ _MAX_NAMED_TRACKS = 40
 
 
 def stages(image: ArrayLike, *, mask: ArrayLike | None = None, **options: Unpack[Options]) -> "Figure":
-    """A 2-D frame, its residual, its scores and its detections, side by side.
+    """A 2-D frame, its scores and its detections, side by side.
 
-    It takes the options of `detect`. The residual is that of `predictor=` if this is an object. The built-in
-    search has several residuals, one for each target size, and `TileLeastSquares` stands in for them.
+    It takes the options of `detect`. If `predictor=` is an object, its residual follows the frame.
     """
     if np.ndim(image) != 2:
         raise ValueError(f"stages takes one grey frame, (row, col), not shape {np.shape(image)}")
     found = detect(image, mask=mask, **options)
     scores = score_map(image, mask=mask, **options)
-    name, residual = _residual(Picture.of(image, mask), options.get("predictor"))
-    limit = 4 * float(residual.std()) or 1
+    frame = stretch(image, mask=mask)
+    panels: dict[str, tuple[ArrayLike, dict[str, Any]]] = {"Frame": (frame, {})}
+    if isinstance(predictor := options.get("predictor"), Predictor):
+        residual = _residual(Picture.of(image, mask), predictor)
+        limit = 4 * float(residual.std()) or 1
+        scale = {"cmap": "gray", "vmin": -limit, "vmax": limit}
+        panels[f"Residual of {type(predictor).__name__}"] = residual, scale
+    panels["Scores"] = _widened(scores), {"cmap": "inferno", "vmin": 2, "vmax": 8}
+    panels[f"Detections: {len(found)}"] = frame, {}
 
     height, width = scores.shape
-    figure = _figure(15, float(np.clip(3.7 * height / width, 1, 8)) + 1.1)
-    panels = figure.subplots(1, 4, sharex=True, sharey=True)
-    titles = ["Frame", f"Residual of {name}", "Scores", f"Detections: {len(found)}"]
-    for axes, title in zip(panels, titles, strict=True):
+    figure = _figure(3.75 * len(panels), float(np.clip(3.7 * height / width, 1, 8)) + 1.1)
+    places = figure.subplots(1, len(panels), sharex=True, sharey=True)
+    for axes, (title, (values, scale)) in zip(places, panels.items(), strict=True):
         axes.set(title=title, xticks=[], yticks=[])
-    for axes in panels[0], panels[3]:
-        axes.imshow(stretch(image, mask=mask))
-    for axes, shown in (
-        (panels[1], panels[1].imshow(residual, cmap="gray", vmin=-limit, vmax=limit)),
-        (panels[2], panels[2].imshow(_widened(scores), cmap="inferno", vmin=2, vmax=8)),
-    ):
-        figure.colorbar(shown, axes.inset_axes((0.1, -0.07, 0.8, 0.035)), orientation="horizontal")
+        shown = axes.imshow(values, **scale)
+        if scale:
+            figure.colorbar(shown, axes.inset_axes((0.1, -0.07, 0.8, 0.035)), orientation="horizontal")
     rings = [np.divide(DETECTION_COLOUR, 255)]
-    panels[3].scatter(found["col"], found["row"], s=120, facecolors="none", edgecolors=rings)
-    panels[3].set(xlim=(-0.5, width - 0.5), ylim=(height - 0.5, -0.5))
+    places[-1].scatter(found["col"], found["row"], s=120, facecolors="none", edgecolors=rings)
+    places[-1].set(xlim=(-0.5, width - 0.5), ylim=(height - 0.5, -0.5))
     return figure
 
 
@@ -129,10 +132,9 @@ def _widened(scores: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.asarray(ndimage.maximum_filter(scores, max(scores.shape) // 200 * 2 + 1))
 
 
-def _residual(picture: Picture, choice: object) -> tuple[str, NDArray[np.float32]]:
-    from dimtarget.predictors import Predictor, TileLeastSquares
-
-    predictor = choice if isinstance(choice, Predictor) else TileLeastSquares()
+def _residual(picture: Picture, predictor: Predictor) -> NDArray[np.float32]:
+    if isinstance(predictor, Resumable):  # drawing must not teach the caller's own
+        predictor = predictor.clone()
     values, ignored = picture.values[..., 0], picture.ignored
     residual = predictor.residual(np.where(ignored, picture.limits().mean(), values))
-    return type(predictor).__name__, np.where(ignored, np.float32(0), residual)
+    return np.where(ignored, np.float32(0), residual)

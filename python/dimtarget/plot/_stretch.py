@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
+from dimtarget._arrays import band_mean, usable_bands
+
 _IGNORED_COLOUR = (40, 40, 110)
 _CLIPPED_PERCENT = 0.1
 _MAX_SAMPLES = 2**15  # enough for the percentiles
@@ -23,19 +25,19 @@ class Picture:
         values = np.asarray(image)
         if values.ndim not in (2, 3) or values.size == 0:
             raise ValueError(f"image must be (row, col) or (row, col, channel), not shape {values.shape}")
-        invalid = ~np.isfinite(values)
-        if isinstance(image, np.ma.MaskedArray):
-            invalid |= np.ma.getmaskarray(image)
-        ignored = np.asarray(invalid.any(axis=-1)) if values.ndim == 3 else invalid
+        if np.ma.is_masked(image):
+            values = np.where(np.ma.getmask(image), np.nan, values)
+        if values.ndim == 3:
+            values = usable_bands(values)
+            values = values if values.shape[-1] in (1, 3) else band_mean(values)
+        values = np.atleast_3d(values)
+        ignored = np.asarray(~np.isfinite(values).all(axis=-1))
         if mask is not None:
             if np.shape(mask) != ignored.shape:
                 raise ValueError(f"mask has shape {np.shape(mask)}, but the image has {ignored.shape}")
             ignored |= np.asarray(mask, bool)
-        values = np.atleast_3d(values)
         if ignored.any():
             values = np.where(ignored[..., None], 0, values)
-        if values.shape[-1] not in (1, 3):
-            values = values.mean(axis=-1, keepdims=True, dtype=np.float64)
         return cls(values, ignored)
 
     def around(self, row: float, col: float, reach: int) -> "Picture":
