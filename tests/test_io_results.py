@@ -39,11 +39,13 @@ def test_version_1_is_written_and_read(tmp_path, format):
     io.write_detections(
         path, {"a.mp4": FOUND}, format=format, options={"pfa": 1e-6, "size": np.array([1, 2])}
     )
-    assert path.read_text() == VERSION_1[format]
+    assert path.read_text() == VERSION_1[format].replace("\n5,-1,", "\n5,1000001,")  # for TrackEval
     assert json.loads(beside.read_text()) == METADATA_1 | {"format": format, "dimtarget": dt.__version__}
     assert io.read_metadata(path).options == METADATA_1["options"]
-    table = io.read_detections(path)["a.mp4"]
-    assert_allclose(table[list(FOUND.dtype.names)].tolist(), FOUND.tolist(), atol=1e-4)
+    for text in (path.read_text(), VERSION_1[format]):
+        path.write_text(text)
+        table = io.read_detections(path)["a.mp4"]
+        assert_allclose(table[list(FOUND.dtype.names)].tolist(), FOUND.tolist(), atol=1e-4)
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
@@ -111,3 +113,31 @@ def test_failed_run_leaves_no_file(tmp_path):
     with pytest.raises(KeyboardInterrupt), io.detection_writer(tmp_path / "a.csv"):
         raise KeyboardInterrupt
     assert not list(tmp_path.iterdir())
+
+
+def test_mot_ids_are_positive_and_once_a_frame_as_trackeval_needs(tmp_path):
+    found = np.repeat(FOUND[:1], 6)
+    found["frame"], found["track"] = [0, 0, 0, 0, 1, 1], [-1, -1, 0, 10**6, 10**6, -1]
+    io.write_detections(tmp_path / "a.mot", {"a": found})
+    ids = np.loadtxt(tmp_path / "a.mot", delimiter=",")[:, 1]
+    assert ids.min() == 1 and ids[3] == ids[4] and len(set(ids)) == 5
+    assert (io.read_detections(tmp_path / "a.mot")["a"]["track"] < 0).tolist() == (
+        found["track"] < 0
+    ).tolist()
+
+
+def test_a_txt_table_keeps_every_column(tmp_path):
+    io.write_detections(tmp_path / "rows.txt", {"a.mp4": FOUND})
+    assert (tmp_path / "rows.txt").read_text() == VERSION_1["csv"]
+    (tmp_path / "rows.txt.meta.json").unlink()
+    assert io.read_detections(tmp_path / "rows.txt")["a.mp4"]["col"].tolist() == [20.5, 300.125]
+
+
+def test_only_our_own_metadata_is_replaced(tmp_path):
+    for _ in range(2):
+        io.write_detections(tmp_path / "a.csv", {"a": FOUND})
+    (tmp_path / "b.csv.meta.json").write_text('{"camera": 7}')
+    with pytest.raises(ValueError, match=r"b\.csv\.meta\.json is not dimtarget's"):
+        io.write_detections(tmp_path / "b.csv", {"a": FOUND})
+    assert (tmp_path / "b.csv.meta.json").read_text() == '{"camera": 7}'
+    assert len(list(tmp_path.iterdir())) == 3

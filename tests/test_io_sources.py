@@ -167,6 +167,41 @@ def test_array_that_is_no_image(tmp_path, array):
         io.open_source(tmp_path / "a.npy")
 
 
+@pytest.mark.parametrize("shape", [(100, 120, 20), (100, 100, 189), (128, 160, 100), (610, 340, 103)])
+@pytest.mark.parametrize(("name", "save"), [("a.npy", np.save), ("a.fits", fits.writeto), ("a.tif", tiff())])
+def test_a_cube_of_many_bands_is_not_taken_for_a_clip(tmp_path, name, save, shape):
+    save(tmp_path / name, np.zeros(shape, np.uint8))
+    with pytest.raises(io.ReadError, match=r"a cube or a clip.*channel_axis.*--clip"):
+        io.open_source(tmp_path / name)
+    with io.open_source(tmp_path / name, stack=True) as source:
+        assert (source.count, source.shape) == (shape[0], shape[1:])
+
+
+@pytest.mark.parametrize(
+    ("shape", "in_doubt"), [((80, 100, 175), True), ((20, 96, 128), False), ((900, 64, 64), False)]
+)
+def test_a_shape_that_suits_both_is_a_clip_with_a_note(tmp_path, caplog, shape, in_doubt):
+    np.save(tmp_path / "a.npy", np.zeros(shape, np.uint8))
+    assert len(list(io.frames(tmp_path / "a.npy"))) == shape[0]
+    assert ("channel_axis" in caplog.text) == in_doubt
+
+
+def test_a_last_axis_of_one_is_one_band(tmp_path):
+    np.save(tmp_path / "a.npy", STACK[0, ..., None])
+    assert_array_equal(io.read_still(tmp_path / "a.npy").pixels, STACK[0], strict=True)
+
+
+def test_colour_in_one_page_of_a_stack(tmp_path, monkeypatch):
+    stack = np.stack([np.dstack([STACK[0]] * 3)] * 9)
+    stack[2] = CUBE
+    tifffile.imwrite(path := tmp_path / "a.tif", stack, photometric="rgb")
+    assert_array_equal(list(io.frames(path)), stack)
+    monkeypatch.setattr("dimtarget.io._source.SHORT_CLIP", 0)
+    with pytest.raises(io.ReadError, match=r"colour appears in frame 2.*channel_axis=-1"):
+        list(io.frames(path))
+    assert_array_equal(list(io.frames(path, channel_axis=-1)), stack)
+
+
 def test_black_frame_of_a_colour_stack_keeps_its_bands(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", np.stack([0 * CUBE, CUBE]), photometric="rgb")
     assert [frame.shape for frame in io.frames(tmp_path / "a.tif")] == [CUBE.shape] * 2
@@ -176,7 +211,7 @@ def test_fits_extension_and_variance(tmp_path):
     path, variance = tmp_path / "a.fits", np.ones((50, 70), "f4")
     variance[1, 2], variance[3, 4] = 0, np.nan
     images = map(
-        fits.ImageHDU, (STACK[0], STACK[1], variance, variance[:5]), [None] * 4, ("A", "B", "VAR", "CUT")
+        fits.ImageHDU, (STACK[0], STACK[1], variance, variance[:5]), [None] * 4, ("SCI", "B", "VAR", "CUT")
     )
     fits.HDUList([fits.PrimaryHDU(), *images]).writeto(path)
     fits.writeto(tmp_path / "v.fits", variance)
@@ -187,7 +222,7 @@ def test_fits_extension_and_variance(tmp_path):
         assert_array_equal(frame.variance, variance)
         assert np.argwhere(frame.mask).tolist() == [[1, 2], [3, 4]]
     for options, message in (
-        ({"extension": 0}, r"the images are 1 \(A\), 2 \(B\)"),
+        ({"extension": 0}, r"the images are 1 \(SCI\), 2 \(B\)"),
         ({"variance": "CUT"}, "variance map has shape"),
         ({"variance": "absent"}, "neither an extension nor a file"),
     ):

@@ -125,12 +125,6 @@ def test_cut_stack_gives_its_first_pages_then_raises(tmp_path):
         next(stills)
 
 
-def test_imagej_stack_without_pages_does_not_pass_for_one_frame(tmp_path):
-    tifffile.imwrite(tmp_path / "a.tif", random_pixels(5, 8, 9), imagej=True, truncate=True)
-    with pytest.raises(ValueError, match="1 of the 5"):
-        io.read_still(tmp_path / "a.tif")
-
-
 @pytest.mark.parametrize("name", ["a.png", "a.tif", "a.jpg", "a.bmp"])
 @pytest.mark.parametrize("kept", [0, 5, 1000])
 def test_truncated_file_is_named(tmp_path, name, kept):

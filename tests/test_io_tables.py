@@ -33,6 +33,10 @@ def read_boxes(tmp_path, text, encoding="utf-8"):
         BOXES.replace(",", ";").replace(".", ","),
         BOXES.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
         BOXES.replace("1200.25", '"1,200.25"'),
+        BOXES.replace("1200", "1'200"),
+        BOXES.replace("1200", "1 200"),
+        BOXES.replace(",", ";").replace(".", ",").replace("1200", "1\N{NO-BREAK SPACE}200"),
+        BOXES.replace("\n", "\r"),
         BOXES.replace("10.5", '"10,5"').replace("1200.25", '"1200,25"'),
         BOXES.replace(HEADER, HEADER.upper()).replace(",", " , "),
         "Targets; first run,,\n\n" + BOXES.replace("\n", "\n,,,,\n\n"),
@@ -51,6 +55,8 @@ def test_boxes_as_spreadsheets_save_them(tmp_path, text):
         ("image;row;col;width\n", "no column named height;"),
         ("image,row,row,col,height,width\n", "two columns are named row"),
         (HEADER + "a,1,x,1,1\n", "line 2: col is 'x'"),
+        (HEADER + "a,1,1_0,1,1\n", "line 2: col is '1_0'"),
+        (HEADER + "a,1,1 2,1,1\n", "line 2: col is '1 2'"),
         (HEADER + "a,1,nan,1,1\n", "line 2: col needs a finite number"),
         (HEADER + "a,1,2\n", "line 2: height needs"),
         (BOXES + "Total,17.5,1208.25,3,4\n", "line 4: a row of totals"),
@@ -72,9 +78,10 @@ def test_bad_table_names_the_cause(tmp_path, text, message):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("name", ["a", "é", "Größe", "año 5°", "señal€"])
 @pytest.mark.parametrize("padding", ["", "\n"])
-def test_encodings(tmp_path, encoding, name, padding):
+def test_encodings(tmp_path, caplog, encoding, name, padding):
     boxes = read_boxes(tmp_path, f"{HEADER}{name},1,2,3,4\n{padding}", encoding)
     assert boxes == {(name, 0): [(1, 2, 3, 4)]}
+    assert ("read as windows-1252" in caplog.text) == (encoding == "cp1252" and name != "a")
 
 
 def test_utf8_is_never_taken_for_another_encoding(tmp_path):
@@ -100,11 +107,14 @@ def test_masks_give_boxes_and_centroids(tmp_path):
     assert truth == {("a", 0): [(1.5, 5.5, 2, 4, 1.25, 5.5), (7, 0, 1, 1, 7, 0)], ("empty", 0): []}
 
 
-@pytest.mark.parametrize("name", ["a.png", 'x,"y";é.png', "=1+1.png", "-a", "+a", "@a", "'=a", "'a"])
+@pytest.mark.parametrize(
+    "name", ["a.png", 'x,"y";é.png', "=1+1.png", "-a", "+a", "@a", "'=a", "'a", "a\rb", " a\r", "Total"]
+)
 def test_detections_read_back_and_names_stay_text(tmp_path, name):
     path = tmp_path / "found.csv"
     io.write_detections(path, {name: FOUND, "blank.png": FOUND[:0]})
-    _, row = csv.reader(path.read_text(encoding="utf-8").splitlines())
+    with path.open(encoding="utf-8", newline="") as file:
+        _, row = csv.reader(file)
     assert row[0][0] not in "=+-@"
     tables = io.read_detections(path)
     assert list(tables) == [name]

@@ -53,6 +53,28 @@ def test_yolo_agrees_with_the_mask_of_the_same_box(tmp_path, pictures):
     assert listed(io.read_truth(tmp_path / "f2.npy")) == {("f2", 0): [TARGET]}
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "1 0.25 0.5 0.1 0.2 0.93",  # a confidence
+        "1 0.25 0.5 0.1 0.2 0.93 1",  # and a track
+        "1 0.25 0.5 0.1 0.2 0.93 17 bird",
+        "1 0.25 0.5 0.1 0.2 0.22 0.45 2 0 0 0",  # key points
+        "1 0.25 0.5 0.1 0.2 0.22 0.45 0.27 0.55",
+        "1 0.25 0.5 0.1 0.2 0.22 0.45 0.9 0.27 0.55 0.8 0.93",
+        "1 0.2 0.4 0.3 0.4 0.25 0.6",  # polygons
+        "1 0.2 0.4 0.3 0.4 0.3 0.6 0.2 0.6",
+        "1 0.25 0.4 0.3 0.5 0.28 0.6 0.22 0.6 0.2 0.5 0.93",
+        "1 0.25 0.4 0.3 0.5 0.25 0.6 0.2 0.5 0.93 17",
+    ],
+)
+def test_yolo_polygons_and_further_columns(tmp_path, pictures, line):
+    (target,) = io.read_truth(write(tmp_path / "labels", {"f2.txt": line}), images=[pictures])[
+        "f2", 0
+    ].tolist()
+    assert target[:-1] == pytest.approx(TARGET)
+
+
 def test_labels_beside_the_frames_of_a_clip(pictures):
     write(pictures, {"f10.txt": BOX})
     assert listed(io.read_truth(pictures, clip=pictures)) == {("run", 1): [(*TARGET, "1")]}
@@ -74,7 +96,9 @@ def test_numbered_labels_of_a_clip(tmp_path, stack, numbers, first_frame, frames
         ({"f0.txt": BOX, "f3.txt": BOX}, "the clip has 3"),
         ({"x.txt": BOX}, "end in a frame number"),
         ({"f0.txt": "0 10 5 4 2"}, "line 1: YOLO positions and sizes are shares"),
-        ({"f0.txt": "0 .1 .1 .2 .1 .2 .2"}, "five numbers"),
+        ({"f0.txt": "0 .1 .1 .2"}, "five numbers"),
+        ({"f0.txt": "0 .5 .5 .02 .02 .9 .8"}, "a triangle, or a box"),
+        ({"f0.txt": "0 8 4 12 4 12 6 8 6"}, "shares of the image"),
         ({"f0.txt": BOX, "classes.txt": "bird"}, "class 1 is not among"),
     ],
 )

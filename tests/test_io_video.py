@@ -1,3 +1,4 @@
+import struct
 from fractions import Fraction
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from dimtarget import io
-from dimtarget.io import _video
+from dimtarget.io._video_stream import VideoStream
 
 MOV = Path(__file__).resolve().parents[2] / "shared" / "data" / "formats" / "dark-particles.mov"
 B_FRAMES = {"g": "10", "bf": "2"}
@@ -20,6 +21,11 @@ KINDS = [
     ("a.mkv", "ffv1", {}),
     ("a.ts", "h264", B_FRAMES),
     ("a.h264", "h264", B_FRAMES),
+    ("a.mpg", "mpeg2video", B_FRAMES),
+    ("a.mpg", "mpeg1video", {"g": "12", "qmax": "2"}),
+    ("a.vob", "mpeg2video", {**B_FRAMES, "qmax": "2"}),
+    ("a.ts", "mpeg2video", B_FRAMES),
+    ("a.avi", "mpeg4", B_FRAMES),
 ]
 
 
@@ -29,21 +35,31 @@ def moving(count=40):
 
 
 def encode(
-    path, pictures, codec="ffv1", options=None, *, given="rgb24", stored="yuv420p", ticks=None, sound=0
+    path,
+    pictures,
+    codec="ffv1",
+    options=None,
+    *,
+    given="rgb24",
+    stored="yuv420p",
+    ticks=None,
+    sound=0,
+    tick=Fraction(1, 25),
+    layout="faststart",
 ):
-    header_first = {"movflags": "faststart"} if path.suffix == ".mp4" else {}
+    header_first = {"movflags": layout} if path.suffix == ".mp4" else {}
     with av.open(path, "w", options=header_first) as container:
         stream = container.add_stream(codec, 25, options)
         stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
-        stream.codec_context.pix_fmt = stored
+        stream.codec_context.pix_fmt, stream.codec_context.time_base = stored, tick
         if sound:
             audio = container.add_stream("aac", 8000, layout="mono")
             silence = av.AudioFrame.from_ndarray(np.zeros((1, 8000 * sound), "f4"), "fltp", "mono")
             silence.sample_rate, silence.pts = 8000, 0
             container.mux([*audio.encode(silence), *audio.encode(None)])
-        for tick, picture in zip(ticks or range(len(pictures)), pictures, strict=True):
+        for stamp, picture in zip(ticks or range(len(pictures)), pictures, strict=True):
             frame = av.VideoFrame.from_ndarray(picture, format=given)
-            frame.pts, frame.time_base = tick, Fraction(1, 25)
+            frame.pts, frame.time_base = stamp, tick
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return path
@@ -91,16 +107,19 @@ def test_any_start_gives_the_frames_of_a_whole_run(tmp_path, name, codec, option
         whole = list(source.frames())
         assert (source.count, len(whole), source.shape, source.is_clip) == (40, 40, (32, 48), True)
         assert_allclose([frame.time for frame in whole], np.arange(40) / 25)
-        for start in (1, 9, 10, 11, 19, 28, 39, 40, 90):
+        for start in (*range(1, 41), 90):
             part = list(source.frames(start, start + 3))
             assert [(f.index, f.time) for f in part] == [(f.index, f.time) for f in whole[start : start + 3]]
             assert_array_equal([f.pixels for f in part], [f.pixels for f in whole[start : start + 3]])
 
 
 def test_late_start_decodes_from_the_nearest_key_frame(tmp_path, monkeypatch):
-    decoded, decode = [], _video._decode
+    decoded, decode = [], VideoStream.decode
     with io.open_source(encode(tmp_path / "a.mp4", moving(200), "h264", B_FRAMES)) as source:
-        monkeypatch.setattr(_video, "_decode", lambda file: (decoded.append(f) or f for f in decode(file)))
+        source.read()
+        monkeypatch.setattr(
+            VideoStream, "decode", lambda *args: (decoded.append(f) or f for f in decode(*args))
+        )
         assert source.read(185).index == 185
     assert 1 <= len(decoded) <= 10
 
@@ -122,6 +141,110 @@ def test_truncated_video_gives_its_frames_then_raises(tmp_path, name, codec, opt
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
 def test_longer_sound_is_not_truncation(tmp_path, name):
     assert len(list(io.frames(encode(tmp_path / name, moving(), "h264", sound=4)))) == 40
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_a_cut_in_the_last_frames_shows_beside_sound(tmp_path, name):
+    path = encode(tmp_path / name, moving(50), "h264", {"bf": "0", "g": "1"}, sound=2)
+    with av.open(path) as container:
+        places = [packet.pos for packet in container.demux(video=0) if packet.size]
+    path.write_bytes(path.read_bytes()[: places[-2]])
+    with pytest.raises(io.ReadError, match="cut short"):
+        list(io.frames(path))
+
+
+@pytest.mark.parametrize("layout", ["frag_keyframe", "frag_keyframe+empty_moov"])
+def test_count_of_a_fragmented_mp4(tmp_path, layout):
+    with io.open_source(encode(tmp_path / "a.mp4", moving(), "h264", B_FRAMES, layout=layout)) as source:
+        assert source.count == len(list(source.frames())) == 40
+
+
+def test_frames_trimmed_by_an_edit_list_are_not_counted(tmp_path):
+    path = encode(tmp_path / "a.mp4", moving(), "h264", B_FRAMES, ticks=range(-4, 36))
+    with io.open_source(path) as source:
+        whole = list(source.frames())
+        assert source.count == len(whole) == 36
+        assert_array_equal(source.read(3).pixels, whole[3].pixels)
+
+
+@pytest.mark.parametrize("name", ["a.ts", "a.mp4", "a.mkv"])
+@pytest.mark.parametrize(
+    "ticks",
+    [40 * np.arange(60) + np.random.default_rng(0).integers(0, 15, 60), np.cumsum([20] * 30 + [100] * 30)],
+    ids=["jitter", "slowing"],
+)
+def test_rate_of_uneven_frames_is_their_mean_rate(tmp_path, name, ticks):
+    path = encode(tmp_path / name, moving(60), "h264", ticks=ticks.tolist(), tick=Fraction(1, 1000))
+    with io.open_source(path) as source:
+        assert source.frame_rate == pytest.approx(59_000 / np.ptp(ticks), rel=0.01)
+        assert_allclose([frame.time for frame in source.frames()], (ticks - ticks[0]) / 1000, atol=1e-6)
+        assert source.count == 60
+
+
+@pytest.mark.parametrize(("codec", "options"), [("h264", B_FRAMES), ("mpeg4", B_FRAMES), ("mpeg4", {})])
+def test_dropped_frames_in_avi(tmp_path, codec, options):
+    ticks = [*range(15), *range(22, 47)]
+    with io.open_source(encode(tmp_path / "a.avi", moving(), codec, options, ticks=ticks)) as source:
+        assert (source.count, source.frame_rate) == (40, 25)
+        assert_allclose([frame.time for frame in source.frames()], np.divide(ticks, 25))
+        assert source.read(20).time == pytest.approx(ticks[20] / 25)
+
+
+def test_time_goes_on_through_joined_recordings(tmp_path):
+    path = encode(tmp_path / "a.mpg", moving(20), "mpeg2video", {"qmax": "2"})
+    path.write_bytes(path.read_bytes() * 2)
+    assert_allclose([frame.time for frame in io.read_frames(path)], np.arange(40) / 25)
+    assert_allclose([frame.time for frame in io.read_frames(path, start=25)], np.arange(25, 40) / 25)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "as_shown"),
+    [
+        ((0, 1, -1, 0), lambda x: np.rot90(x, -1)),  # a phone held upright
+        ((0, -1, 1, 0), np.rot90),
+        ((-1, 0, 0, -1), lambda x: np.rot90(x, 2)),
+        ((-1, 0, 0, 1), np.fliplr),
+        ((0, 1, 1, 0), np.transpose),
+    ],
+)
+def test_video_is_turned_as_players_show_it(tmp_path, matrix, as_shown):
+    path = encode(tmp_path / "a.mp4", moving(3), "h264")
+    shown, data = [as_shown(pixels) for pixels in io.frames(path)], bytearray(path.read_bytes())
+    a, b, c, d = (value << 16 for value in matrix)
+    struct.pack_into(">5i", data, data.index(b"tkhd") + 44, a, b, 0, c, d)
+    path.write_bytes(data)
+    assert_array_equal(list(io.frames(path)), shown)
+    with io.open_source(path) as source:
+        assert source.shape == shown[0].shape
+        assert_array_equal(source.read(2, window=np.s_[3:9, 5:20]).pixels, shown[2][3:9, 5:20])
+
+
+def test_brief_colour_is_kept_or_refused_by_name(tmp_path, monkeypatch):
+    pictures = [np.full((16, 16, 3), 100, np.uint8) for _ in range(40)]
+    pictures[7][4:8, 4:8] = 200, 60, 60
+    path = encode(tmp_path / "a.mkv", pictures, stored="yuv444p")
+    assert_allclose(list(io.frames(path)), pictures, atol=2)
+    monkeypatch.setattr("dimtarget.io._video.SHORT_CLIP", 0)
+    with pytest.raises(io.ReadError, match=r"colour appears in frame 7.*channel_axis=-1"):
+        list(io.frames(path))
+    assert_allclose(list(io.frames(path, channel_axis=-1)), pictures, atol=2)
+
+
+def test_transparent_pixels_of_a_video_are_masked(tmp_path):
+    pictures = np.full((2, 8, 8, 4), 200, np.uint8)
+    pictures[1, 2, 3, 3] = 0
+    first, second = io.read_frames(encode(tmp_path / "a.mkv", pictures, given="bgra", stored="bgra"))
+    assert first.mask is None and np.argwhere(second.mask).tolist() == [[2, 3]]
+
+
+def test_a_second_video_stream_is_named_and_can_be_chosen(tmp_path, caplog):
+    with av.open(path := tmp_path / "a.mkv", "w") as container:
+        streams = [container.add_stream("ffv1", 25, width=16, height=16, pix_fmt="gray") for _ in range(2)]
+        for level, stream in zip((10, 20), streams, strict=True):
+            frame = av.VideoFrame.from_ndarray(np.full((16, 16), level, np.uint8), format="gray")
+            container.mux([*stream.encode(frame), *stream.encode(None)])
+    assert [io.read_still(path, extension=n).pixels[0, 0] for n in (None, 1)] == [10, 20]
+    assert "video streams [0, 1]" in caplog.text
 
 
 def test_playlist_is_not_followed(tmp_path):

@@ -6,7 +6,6 @@ from dimtarget.io._csv import protect_text, read_text
 from dimtarget.io._frame import MAX_PIXELS, Frame, Window
 from dimtarget.io._metadata import Metadata, metadata_path, read_metadata
 from dimtarget.io._open import (
-    SourceOptions,
     frames,
     marked_pixels,
     open_source,
@@ -24,7 +23,7 @@ from dimtarget.io._paths import (
     suffix_of,
 )
 from dimtarget.io._raw import read_raw
-from dimtarget.io._source import ReadError, Source
+from dimtarget.io._source import ReadError, Source, SourceOptions
 from dimtarget.io._table_reader import read_detections
 from dimtarget.io._table_writer import (
     TABLE_FORMATS,

@@ -1,47 +1,130 @@
-"""PNG, JPEG and BMP.
+"""PNG, JPEG and the other everyday pictures, still or animated.
 
 Pillow's format classes are used directly because `Image.open` applies a lower size limit than ours.
 """
 
+import warnings
+from dataclasses import replace
+from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 import imagecodecs
 import numpy as np
-from PIL import BmpImagePlugin, ImageFile, JpegImagePlugin, PngImagePlugin
+from numpy.typing import NDArray
+from PIL import Image
 
-from dimtarget.io._frame import Frame, Window, check_size, crop, make_frame
-from dimtarget.io._source import IndexedSource
+from dimtarget.io._frame import Frame, Window, check_size, check_stored, crop, make_frame
+from dimtarget.io._orientation import EXIF_TAG, Orientation
+from dimtarget.io._source import IndexedSource, SourceOptions
 
-BITMAPS: dict[bytes, type[ImageFile.ImageFile]] = {
-    b"\x89P": PngImagePlugin.PngImageFile,
-    b"\xff\xd8": JpegImagePlugin.JpegImageFile,
-    b"BM": BmpImagePlugin.BmpImageFile,
-}
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "JPEG2000", "AVIF")
+_PLAIN_MODES = ("L", "LA", "RGB", "RGBA", "I", "I;16", "F")
+_MP_ENTRIES = 0xB002
+_PNG_DEPTH = 24  # the byte that holds it
+
+
+def bitmap_format(start: bytes) -> str | None:
+    """Pillow's name for the format of a file that starts like this."""
+    for load_plugins in (Image.preinit, Image.init):  # the second is slow
+        load_plugins()
+        for name in _FORMATS:
+            if name in Image.OPEN and (accepts := Image.OPEN[name][1]) and accepts(start) is True:
+                return name
+    return None
 
 
 class BitmapSource(IndexedSource):
-    def __init__(self, path: Path, kind: type[ImageFile.ImageFile]) -> None:
-        super().__init__(path)
-        self._kind = kind
+    def __init__(self, path: Path, options: SourceOptions, format: str) -> None:
+        super().__init__(path, options)
+        self._format = format
 
     @property
     def count(self) -> int:
-        return 1
+        return len(self._numbers)
+
+    @property
+    def is_clip(self) -> bool:
+        return self.count > 1 and self._format != "JPEG"  # whose frames are views, such as a stereo pair
+
+    @property
+    def frame_rate(self) -> float | None:
+        return (self.count - 1) / self._times[-1] if self._times else None
 
     def _open(self) -> None:
-        with self.path.open("rb") as file:
-            header = self._kind(file)
-        self.shape = header.height, header.width
-        check_size(*self.shape)
+        self._file = self._resources.enter_context(self.path.open("rb"))
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of damaged Exif data
+            self._image = image = self._header()
+            check_size(image.height, image.width)
+            # The method of PNG files would decode the pixels, to look for Exif data behind them.
+            self._orientation = Orientation.from_exif(Image.Image.getexif(image).get(EXIF_TAG))
+            self.shape = self._orientation.shape(image.height, image.width)
+            self._numbers = self._frame_numbers()
+
+    def _header(self) -> Any:
+        self._file.seek(0)
+        return Image.OPEN[self._format][0](self._file, "")
+
+    def _frame_numbers(self) -> list[int]:
+        image = self._image
+        numbers = range(int(image.info.get("default_image", False)), getattr(image, "n_frames", 1))
+        if image.format != "MPO":
+            return list(numbers)
+        size, views = image.size, [0]
+        for number in numbers[1:]:  # cameras also store previews and gain maps here
+            if "Thumbnail" not in image.mpinfo[_MP_ENTRIES][number]["Attribute"]["MPType"]:
+                image.seek(number)
+                views += [number] * (image.size == size)
+        return views
+
+    @cached_property
+    def _times(self) -> list[float]:
+        """Empty unless every frame is shown for some time."""
+        if not self.is_clip:
+            return []
+        durations = []
+        for number in self._numbers[:-1]:
+            self._seek(number).load()  # WebP tells the duration only now
+            durations.append(self._image.info.get("duration", 0))
+        return [time / 1000 for time in accumulate(durations, initial=0)] if all(durations) else []
+
+    def _seek(self, number: int) -> Any:
+        if number < self._image.tell():  # an animation is drawn frame upon frame
+            self._image = self._header()
+        self._image.seek(number)
+        return self._image
 
     def _read(self, index: int, window: Window | None) -> Frame:
-        with self.path.open("rb") as file:
-            image = self._kind(file)
-            if image.format == "PNG":
-                image.verify()  # names a truncated or damaged file more clearly than the decoder does
-                file.seek(0)
-                samples = imagecodecs.png_decode(file.read())  # Pillow cuts 16-bit colour to 8 bits
-            else:
-                samples = np.array(image if image.mode in ("L", "RGB", "RGBA") else image.convert("RGB"))
-        has_alpha = samples.shape[2:] in ((2,), (4,))
-        return crop(make_frame(samples, alpha=-1 if has_alpha else None), window)
+        time = self._times[index] if self._times else None
+        samples = self._samples(index)
+        frame = make_frame(samples, alpha=-1 if samples.shape[2:] in ((2,), (4,)) else None)
+        return crop(self._orientation.show(replace(frame, time=time)), window)
+
+    def _samples(self, index: int) -> NDArray[Any]:
+        """Pillow cuts colour to 8 bits, so the formats that can hold more are decoded otherwise."""
+        if self._format == "PNG":
+            if self.count == 1:
+                self._header().verify()  # names a truncated or damaged file more clearly than the decoder
+                return imagecodecs.png_decode(self._content)
+            if self._content[_PNG_DEPTH] == 16:
+                return imagecodecs.apng_decode(self._content, index)
+        if self._format == "JPEG2000":
+            return imagecodecs.jpeg2k_decode(self._content)
+        if self._format == "PPM" and (tile := self._header().tile[0])[0] == "ppm":
+            return self._unscaled_netpbm(offset=tile[2], largest=tile[3][-1])
+        image = self._seek(self._numbers[index])
+        if image.mode not in _PLAIN_MODES or (self.is_clip and image.mode in ("L", "LA")):
+            image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+        samples = np.array(image)
+        return samples.astype(np.uint16) if image.mode == "I" else samples
+
+    @cached_property
+    def _content(self) -> bytes:
+        return self.path.read_bytes()
+
+    def _unscaled_netpbm(self, offset: int, largest: int) -> NDArray[Any]:
+        shape = self._image.height, self._image.width, len(self._image.getbands())
+        dtype = np.dtype(">u2" if largest > 255 else "u1")
+        check_stored(offset + int(np.prod(shape)) * dtype.itemsize, len(self._content))
+        return np.ndarray(shape, dtype, self._content, offset).copy()

@@ -1,7 +1,9 @@
 """FITS images and cubes, through astropy."""
 
+import gzip
 import math
 import os
+import re
 import threading
 import warnings
 from collections.abc import Iterator
@@ -12,19 +14,24 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dimtarget.io._arrays import ArraySource
-from dimtarget.io._columns import add_columns
-from dimtarget.io._frame import Frame, Window, check_size, check_stored
+from dimtarget.io._arrays import BANDS_OR_FRAMES, ArrayAxes
+from dimtarget.io._coordinates import Coordinates
+from dimtarget.io._fits_roles import NOISE_ROLES, Role, as_variance, role_of, role_of_file
+from dimtarget.io._frame import Frame, Window, check_size, check_stored, make_frame
+from dimtarget.io._no_data import without_missing
+from dimtarget.io._notes import note, some_of
 from dimtarget.io._paths import StrPath
-from dimtarget.io._source import needs_extra, reading
+from dimtarget.io._source import IndexedSource, SourceOptions, needs_extra, reading
 
 with needs_extra("fits"):
     from astropy.io import fits
     from astropy.utils.exceptions import AstropyWarning
 
 _WARNING_FILTERS = threading.RLock()  # all threads share them
+_BAND_TYPE = re.compile(r"WAV|AWAV|FREQ|ENER|VRAD|VOPT|ZOPT|VELO|FELO|BETA|LAMBDA|STOKES|RGB|BAND")
+_BAND_UNIT = re.compile(r"[num]?m|micron|angstrom|[kmg]?hz|k?ev|k?m/s", re.IGNORECASE)
+_TIME_TYPE = re.compile(r"TIME|UTC|UT1|TAI|TT|TDB|TCG|TCB|GPS|MJD|JD")
 
 
 @contextmanager
@@ -34,89 +41,181 @@ def _quietly() -> Iterator[None]:
         yield
 
 
-class FitsSource(ArraySource):
-    def __init__(
-        self,
-        path: Path,
-        *,
-        channel_axis: int | None = None,
-        extension: int | str | None = None,
-        variance: int | StrPath | None = None,
-        volumes: bool = False,
-    ) -> None:
-        super().__init__(path, channel_axis=channel_axis, volumes=volumes)
-        self._extension = extension
-        self._variance_name = variance
-        self._variance: FitsSource | None = None
+class _File:
+    """The images of an open file, by the number of their extension."""
 
-    @cached_property
-    def has_sky(self) -> bool:
-        with reading(self.path), _quietly():
-            return bool(self._wcs.has_celestial)
+    def __init__(self, path: Path, hdus: Any, length: int) -> None:
+        self.path, self.hdus, self.length = path, hdus, length
+        self.images = {n: x for n, x in enumerate(hdus) if x.is_image and len(x.shape) >= 2 and all(x.shape)}
+        if not self.images:
+            raise ValueError("the file holds no image")
 
-    def add_sky(self, found: NDArray[np.void]) -> NDArray[np.void]:
-        if not self.has_sky:
-            return found
-        with reading(self.path), _quietly():
-            sky = self._wcs.pixel_to_world(found["col"].astype(float), found["row"].astype(float)).icrs
-        return add_columns(found, {"ra": sky.ra.deg, "dec": sky.dec.deg})
+    def named(self, extension: object) -> list[int]:
+        name = extension.upper() if isinstance(extension, str) else None
+        return [n for n, hdu in self.images.items() if n == extension or hdu.name.upper() == name]
 
-    @cached_property
-    def _wcs(self) -> Any:
-        from astropy.wcs import WCS  # slow to import
+    def require(self, extension: object) -> list[int]:
+        if not (numbers := self.named(extension)):
+            raise ValueError(
+                f"no image in extension {extension!r}; the images are {self.listed(*self.images)}"
+            )
+        return numbers
 
-        axes = [len(self._sizes) - axis for axis in (self._col_axis, self._row_axis)]  # FITS counts backwards
-        return WCS(self._hdu.header, self._hdus, naxis=axes)
+    def with_role(self, *roles: Role | None) -> list[int]:
+        return [n for n, hdu in self.images.items() if role_of(hdu) in roles]
+
+    def listed(self, *numbers: int) -> str:
+        return some_of([f"{n} ({self.images[n].name})" for n in numbers])
+
+
+class _Image:
+    def __init__(self, file: _File, number: int, options: SourceOptions) -> None:
+        self.hdu = hdu = file.images[number]
+        check_stored(_least_bytes(hdu), file.length)
+        self.axes = ArrayAxes(file.path, hdu.shape, _with_declared_axes(hdu, options))
+
+    def read(self, index: int, window: Window | None) -> Frame:
+        frame = make_frame(self.axes.samples(self.hdu.section, index, window))
+        blank, header = self.hdu.header.get("BLANK"), self.hdu.header
+        if frame.pixels.dtype.kind == "f" or not isinstance(blank, int):  # in floats, astropy has put NaN
+            return frame
+        return without_missing(frame, frame.pixels == blank + header.get("BZERO", 0))
+
+
+class FitsSource(IndexedSource):
+    """The frames of one image, or several pictures, such as the chips of a camera, as a frame each."""
+
+    @property
+    def count(self) -> int:
+        return len(self._images) * self._images[0].axes.count
+
+    @property
+    def is_clip(self) -> bool:
+        return self._images[0].axes.count > 1
 
     def _open(self) -> None:
         with _quietly():
-            file = self._resources.enter_context(self.path.open("rb"))
-            gzipped = file.peek(2).startswith(b"\x1f\x8b")
-            self._hdus = self._resources.enter_context(fits.open(file, memmap=False))
-            self._hdu = hdu = self._choose_hdu()
-            self._set_array(hdu.section, hdu.shape)
-            if gzipped:  # its true length is unknown until it is unpacked
-                check_size(*self.shape)
-            else:
-                check_stored(_least_bytes(hdu), self.path.stat().st_size)
-            if self._variance_name is not None:
-                self._open_variance(self._variance_name)
+            self._file = file = self._open_file(self.path)
+            numbers = self._choose_images(self._options.get("variance"))
+            self._images = [_Image(file, number, self._options) for number in numbers]
+            if len(numbers) > 1 and any(image.axes.count > 1 for image in self._images):
+                raise ValueError(
+                    f"choose one of the images {file.listed(*numbers)} by extension (--extension)"
+                )
+            axes = self._images[0].axes
+            self.shape, self.planes = axes.shape, axes.planes
+            if axes.is_guessed:
+                note(
+                    self.path,
+                    f"the header does not say that its {axes.count} planes are times; {BANDS_OR_FRAMES}",
+                )
+            variance = self._options.get("variance")
+            self._noise = [] if variance is None else self._open_noise(variance, numbers)
 
-    def _choose_hdu(self) -> Any:
-        for number, hdu in enumerate(self._hdus):
-            if _is_image(hdu) and (self._extension in (None, number) or _is_named(hdu, self._extension)):
-                return hdu
-        images = ", ".join(f"{n} ({hdu.name})" for n, hdu in enumerate(self._hdus) if _is_image(hdu))
-        if not images:
-            raise ValueError("the file holds no image")
-        raise ValueError(f"no image in extension {self._extension!r}; the images are {images}")
+    def _open_file(self, path: Path) -> _File:
+        stream = self._resources.enter_context(path.open("rb"))
+        length = path.stat().st_size
+        if stream.peek(2).startswith(b"\x1f\x8b"):
+            with gzip.open(path) as unpacked:  # astropy stops before the checksum at the end
+                length = unpacked.seek(0, os.SEEK_END)
+        return _File(path, self._resources.enter_context(fits.open(stream, memmap=False)), length)
 
-    def _open_variance(self, name: int | StrPath) -> None:
-        if isinstance(name, int) or any(_is_named(hdu, name) for hdu in self._hdus):
-            path, extension = self.path, name if isinstance(name, int) else str(name)
+    def _choose_images(self, variance: object) -> list[int]:
+        file = self._file
+        if (extension := self._options.get("extension")) is not None:
+            return file.require(extension)
+        unknown = [n for n in file.with_role(None) if n not in file.named(variance)]
+        science = file.with_role(Role.SCIENCE)
+        if science and unknown:
+            note(
+                self.path,
+                f"left out the images {file.listed(*unknown)}; choose one by extension (--extension)",
+            )
+        return science or unknown or [min(file.images)]
+
+    def _open_noise(self, name: int | StrPath, science: list[int]) -> list[tuple[_Image, Role | None]]:
+        file, file_role = self._file, None
+        if isinstance(name, int) or file.named(name):
+            numbers = file.require(name)
         elif Path(name).is_file():
-            path, extension = Path(name), None
-            self.files.append(path)
+            self.files.append(Path(name))
+            with reading(Path(name)):
+                file, file_role = self._open_file(Path(name)), role_of_file(Path(name))
+            numbers = file.with_role(*NOISE_ROLES) or list(file.images)
         else:
             raise ValueError(f"the variance map {os.fspath(name)!r} is neither an extension nor a file")
-        variance = self._resources.enter_context(FitsSource(path, extension=extension, volumes=self._volumes))
-        with reading(path):
-            variance._open()
-        if variance.shape != self.shape or variance.count not in (1, self.count):
-            raise ValueError(f"the variance map has shape {variance._sizes}, but the image {self._sizes}")
-        self._variance = variance
+        chips = self._file.with_role(Role.SCIENCE) or self._file.with_role(None)
+        if len(numbers) != len(science) and len(numbers) == len(chips) and set(science) <= set(chips):
+            numbers = [numbers[chips.index(number)] for number in science]
+        if len(numbers) != len(science):
+            raise ValueError(
+                f"the images {self._file.listed(*science)} need a variance map each, "
+                f"but there are {file.listed(*numbers)}"
+            )
+        return [self._noise_map(file, n, file_role, x) for n, x in zip(numbers, self._images, strict=True)]
+
+    def _noise_map(
+        self, file: _File, number: int, file_role: Role | None, image: _Image
+    ) -> tuple[_Image, Role | None]:
+        hdu = file.images[number]
+        role = role_of(hdu) if role_of(hdu) not in (None, Role.SCIENCE) else file_role
+        if role is Role.OTHER:
+            raise ValueError(
+                f"by its name, {file.path.name}[{hdu.name}] is no map of variance, error or weight"
+            )
+        has_bands = image.axes.band_axis is not None and hdu.shape == image.hdu.shape
+        bands = image.axes.band_axis if has_bands else None
+        noise = _Image(file, number, self._options | SourceOptions(channel_axis=bands, stack=True))
+        if noise.axes.shape != image.axes.shape or noise.axes.count not in (1, image.axes.count):
+            raise ValueError(f"the variance map has shape {hdu.shape}, but the image {image.hdu.shape}")
+        return noise, role
 
     def _read(self, index: int, window: Window | None) -> Frame:
+        number, index = divmod(index, self._images[0].axes.count)
         with _quietly():
-            frame = super()._read(index, window)
-            header = self._hdu.header
-            if frame.pixels.dtype.kind != "f" and "BLANK" in header:  # in floats, astropy has put NaN
-                blank = np.atleast_3d(frame.pixels) == header["BLANK"] + header.get("BZERO", 0)
-                frame = frame.masked(np.asarray(blank.any(axis=-1)))
-        if self._variance is None:
-            return frame
-        variance = self._variance.read(index % self._variance.count, window=window).pixels
-        return replace(frame, variance=variance).masked(~(np.isfinite(variance) & (variance > 0)))
+            frame = self._images[number].read(index, window)
+            if not self._noise:
+                return frame
+            noise, role = self._noise[number]
+            stored = noise.read(index % noise.axes.count, window)
+        variance = as_variance(stored.pixels, role)
+        if variance.ndim == 3:  # a pixel has one weight for all its bands
+            variance = np.ma.masked_invalid(variance).mean(axis=-1).filled(np.nan)
+        invalid = ~(np.isfinite(variance) & (variance > 0))
+        return replace(frame, variance=variance).masked(
+            invalid if stored.mask is None else invalid | stored.mask
+        )
+
+    @cached_property
+    def _coordinates(self) -> list[Coordinates | None]:
+        return [self._usable_coordinates(number) for number in range(len(self._images))]
+
+    def _read_coordinates(self, index: int) -> Coordinates | None:
+        image = self._images[index]
+        if not any(key.startswith("CTYPE") for key in image.hdu.header):
+            return None
+        from dimtarget.io._fits_sky import on_sky  # slow to import
+
+        axes = [len(image.axes.sizes) - axis for axis in (image.axes.col_axis, image.axes.row_axis)]
+        with _quietly():
+            return on_sky(image.hdu.header, self._file.hdus, axes)
+
+
+def _with_declared_axes(hdu: Any, options: SourceOptions) -> SourceOptions:
+    """What the header says of a cube's axes, unless the user has said otherwise."""
+    sizes = hdu.shape
+    if options.get("channel_axis") is not None or options.get("stack") or options.get("volumes"):
+        return options
+    for axis, size in enumerate(sizes if sum(size > 1 for size in sizes) > 2 else ()):
+        number = len(sizes) - axis  # FITS counts backwards
+        kind, unit = (str(hdu.header.get(f"{key}{number}", "")).strip() for key in ("CTYPE", "CUNIT"))
+        if size > 1 and (_BAND_TYPE.match(kind.upper()) or (number > 2 and _BAND_UNIT.fullmatch(unit))):
+            return options | SourceOptions(channel_axis=axis)
+        if size > 1 and _TIME_TYPE.match(kind.upper()):
+            if number <= 2:
+                raise ValueError(f"time runs along axis {number}; save the cube with time as its last axis")
+            options = options | SourceOptions(stack=True)
+    return options
 
 
 def _least_bytes(hdu: Any) -> int:
@@ -127,11 +226,3 @@ def _least_bytes(hdu: Any) -> int:
     check_size(math.prod(tile[:-1]), tile[-1])
     tiles = math.prod(math.ceil(size / step) for size, step in zip(hdu.shape, tile, strict=True))
     return 8 * tiles  # the table has a pointer to each
-
-
-def _is_image(hdu: Any) -> bool:
-    return bool(hdu.is_image and len(hdu.shape) >= 2 and all(hdu.shape))
-
-
-def _is_named(hdu: Any, name: object) -> bool:
-    return isinstance(name, str) and hdu.name.upper() == name.upper()

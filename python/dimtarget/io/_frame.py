@@ -25,7 +25,7 @@ class Frame:
     index
         The frame's place in its source, from 0.
     time
-        Seconds since the first frame of a video; None for other sources.
+        Seconds since the first frame of a video or an animation; None for other sources.
     variance
         The noise variance of each pixel, where a map was given.
     """

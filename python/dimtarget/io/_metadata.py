@@ -41,7 +41,15 @@ class Metadata:
 
 
 def metadata_path(table: StrPath) -> Path:
+    """Where the metadata of this table is kept."""
     return Path(f"{os.fspath(table)}.meta.json")
+
+
+def check_replaceable(table: StrPath) -> None:
+    """The user named only the table, so the file beside it is replaced only if it is ours."""
+    path = metadata_path(table)
+    if path.exists() and not (path.is_file() and b'"dimtarget":' in path.read_bytes()):
+        raise ValueError(f"{path} is not dimtarget's and is not overwritten; move it, or rename the output")
 
 
 def write_metadata(stream: BinaryIO, metadata: Metadata) -> None:

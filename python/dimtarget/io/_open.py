@@ -1,27 +1,21 @@
 """Opening a file or folder, whatever its format."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dimtarget.io._arrays import NpySource
-from dimtarget.io._bitmaps import BITMAPS, BitmapSource
+from dimtarget.io._bitmaps import BitmapSource, bitmap_format
+from dimtarget.io._coordinates import Coordinates
 from dimtarget.io._frame import Frame, Window
-from dimtarget.io._paths import FRAME_SUFFIXES, IMAGE_SUFFIXES, VIDEO_SUFFIXES, StrPath, files_in, suffix_of
-from dimtarget.io._source import IndexedSource, ReadError, Source, reading
+from dimtarget.io._paths import FRAME_SUFFIXES, IMAGE_SUFFIXES, VIDEO_SUFFIXES, StrPath, images_in, suffix_of
+from dimtarget.io._source import IndexedSource, ReadError, Source, SourceOptions, reading
 from dimtarget.io._tiff import TiffSource
-
-
-class SourceOptions(TypedDict, total=False):
-    """The options of `open_source`."""
-
-    channel_axis: int | None
-    extension: int | str | None
-    variance: int | StrPath | None
-    volumes: bool
 
 
 def open_source(path: StrPath, **options: Unpack[SourceOptions]) -> Source:
@@ -30,15 +24,18 @@ def open_source(path: StrPath, **options: Unpack[SourceOptions]) -> Source:
     Parameters
     ----------
     path
-        A PNG, JPEG, BMP, TIFF, .npy, FITS, ENVI or video file, or a folder with one frame a file.
+        A picture, a TIFF, .npy, FITS, ENVI or video file, or a folder with one frame a file.
     channel_axis
-        The axis of a .npy or FITS array that holds bands. Other formats say so themselves.
+        The axis of an array that holds bands, where the file does not say. For other files, -1 keeps the
+        channels of a clip that looks grey.
     extension
-        The number or name of a FITS extension. The default is the first that holds an image.
+        The number or name of a FITS extension or a TIFF series, or the number of a video stream.
     variance
-        A FITS variance map: the number or name of an extension, or the path of another file.
+        A FITS map of variance, error or weight: the number or name of an extension, or another file.
     volumes
-        Take a 4-D .npy or FITS array as (time, plane, row, col). Its planes come as frames; see `planes`.
+        Take a 4-D array as (time, plane, row, col). Its planes come as frames; see `planes`.
+    stack
+        Take a 3-D array as (frame, row, col), even if it looks like a cube of bands.
 
     Raises
     ------
@@ -75,9 +72,16 @@ def read_frames(
 def frames(
     path: StrPath, *, start: int = 0, stop: int | None = None, **options: Unpack[SourceOptions]
 ) -> Iterator[NDArray[Any]]:
-    """Yield each frame as an array, (row, col) or (row, col, band). `read_frames` adds masks and times."""
+    """Yield each frame as an array, (row, col) or (row, col, band). `read_frames` adds times.
+
+    Where the file marks no data, it is a masked array, which `detect` and `Detector` honour.
+    """
     for frame in read_frames(path, start=start, stop=stop, **options):
-        yield frame.pixels
+        if frame.mask is None:
+            yield frame.pixels
+        else:
+            mask = frame.mask[..., None] if frame.channel_axis else frame.mask
+            yield np.ma.masked_array(frame.pixels, np.broadcast_to(mask, frame.pixels.shape).copy())
 
 
 def read_still(path: StrPath, **options: Unpack[SourceOptions]) -> Frame:
@@ -108,28 +112,33 @@ def _file_source(path: Path, options: SourceOptions) -> Source:
     The slow and the optional libraries are imported only for their own files.
     """
     with path.open("rb") as file:
-        start = file.read(6)
-    if start == b"SIMPLE" or (start[:2] == b"\x1f\x8b" and suffix_of(path) in IMAGE_SUFFIXES):
+        start = file.read(32)
+    if start.startswith(b"SIMPLE") or (start[:2] == b"\x1f\x8b" and suffix_of(path) in IMAGE_SUFFIXES):
         from dimtarget.io._fits import FitsSource
 
-        return FitsSource(path, **options)
-    if options.get("extension") is not None or options.get("variance") is not None:
-        raise ReadError(f"{path}: only FITS files take an extension or a variance map")
-    if start == b"\x93NUMPY":
-        return NpySource(
-            path, channel_axis=options.get("channel_axis"), volumes=options.get("volumes", False)
-        )
-    if header := path if start[:4] == b"ENVI" else _envi_header(path):
+        return FitsSource(path, options)
+    if options.get("variance") is not None:
+        raise ReadError(f"{path}: only FITS files take a variance map")
+    source: Source
+    if start.startswith(b"\x93NUMPY"):
+        source = NpySource(path, options)
+    elif header := path if start.startswith(b"ENVI") or suffix_of(path) == ".hdr" else _envi_header(path):
         from dimtarget.io._envi import EnviSource
 
-        return EnviSource(path, header)
-    if start[:2] in (b"II", b"MM"):
-        return TiffSource(path)
-    if start[:2] in BITMAPS and suffix_of(path) not in VIDEO_SUFFIXES:  # bare MJPEG starts as a JPEG does
-        return BitmapSource(path, BITMAPS[start[:2]])
-    from dimtarget.io._video import VideoSource
+        source = EnviSource(path, options, header)
+    elif start[:2] in (b"II", b"MM"):
+        return TiffSource(path, options)
+    elif suffix_of(path) not in VIDEO_SUFFIXES and (
+        kind := bitmap_format(start)
+    ):  # bare MJPEG starts as JPEG
+        source = BitmapSource(path, options, kind)
+    else:
+        from dimtarget.io._video import VideoSource
 
-    return VideoSource(path)
+        return VideoSource(path, options)
+    if options.get("extension") is not None:
+        raise ReadError(f"{path}: only FITS, TIFF and video files take an extension")
+    return source
 
 
 def _envi_header(path: Path) -> Path | None:
@@ -142,27 +151,43 @@ def _envi_header(path: Path) -> Path | None:
 
 class _FolderSource(IndexedSource):
     def __init__(self, path: Path, options: SourceOptions) -> None:
-        super().__init__(path)
-        self._options = options
-        self.files = files_in(path, FRAME_SUFFIXES)
-        if not self.files:
-            raise ReadError(f"{path}: no PNG, TIFF, JPEG, BMP, .npy, FITS or ENVI files to take as frames")
+        super().__init__(path, options)
+        self._frame_files = images_in(path, FRAME_SUFFIXES)
+        if not self._frame_files:
+            raise ReadError(
+                f"{path}: no PNG, TIFF, JPEG, .npy, FITS, ENVI or other pictures to take as frames"
+            )
 
     @property
     def count(self) -> int:
-        return len(self.files)
+        return len(self._frame_files)
 
     @property
     def is_clip(self) -> bool:
         return False
 
     def _open(self) -> None:
-        with open_source(self.files[0], **self._options) as first:
-            self.shape = first.shape
+        with self._source(0) as first:
+            self.shape, others = first.shape, first.files
+        headers = {file.stem for file in self._frame_files if suffix_of(file) == ".hdr"}
+        others += sorted(file for file in self.path.iterdir() if {file.name, file.stem} & headers)
+        self.files = list(dict.fromkeys([*self._frame_files, *others]))
+
+    def _source(self, index: int) -> Source:
+        return open_source(self._frame_files[index], **(self._options | SourceOptions(stack=False)))
 
     def _read(self, index: int, window: Window | None) -> Frame:
-        with open_source(self.files[index], **self._options) as source, reading(source.path):
+        with self._source(index) as source, reading(source.path):
             _require_one_frame(source)
-            return (
+            frame = (
                 source._read(0, window) if isinstance(source, IndexedSource) else source.read(window=window)
             )
+            return replace(frame, time=None)
+
+    @cached_property
+    def _coordinates(self) -> list[Coordinates | None]:
+        return [self._coordinates_of(0)]
+
+    def _coordinates_of(self, index: int) -> Coordinates | None:
+        with self._source(index) as source:
+            return source._coordinates_of(0)

@@ -6,12 +6,28 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Self, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dimtarget.io._columns import add_columns
+from dimtarget.io._coordinates import SKY, Coordinates
 from dimtarget.io._frame import Frame, Window, is_grey
+from dimtarget.io._notes import note
+from dimtarget.io._paths import StrPath
+
+SHORT_CLIP = 2**24  # pixels in all; up to here, every frame is looked at to tell grey from colour
+
+
+class SourceOptions(TypedDict, total=False):
+    """The options of `open_source`."""
+
+    channel_axis: int | None
+    extension: int | str | None
+    variance: int | StrPath | None
+    volumes: bool
+    stack: bool
 
 
 class ReadError(ValueError):
@@ -41,6 +57,13 @@ def needs_extra(extra: str) -> Iterator[None]:
         ) from error
 
 
+def late_colour(index: int) -> ValueError:
+    return ValueError(
+        f"colour appears in frame {index} of a clip that was taken as grey; "
+        "give channel_axis=-1 (--channel-axis -1) to read it all in colour"
+    )
+
+
 class Source(ABC):
     """The frames of a file or folder, from `open_source`. Use it in a `with` block, from one thread.
 
@@ -49,28 +72,26 @@ class Source(ABC):
     path
         The file or folder.
     files
-        Every file that is read, for `inputs=` of the writers.
+        Every file that is read, for `inputs=` of the writers. A folder's frames come first, in order.
     shape
-        (height, width) of the first frame, from the header.
-    frame_rate
-        Frames a second of a video; otherwise None.
+        (height, width) of the first frame, as it is shown.
     planes
         How many frames in a row make one volume, if the file says so; otherwise None.
     """
 
     shape: tuple[int, int]
-    frame_rate: float | None = None
     planes: int | None = None
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, options: SourceOptions) -> None:
         self.path = path
         self.files = [path]
+        self._options = options
         self._resources = ExitStack()
 
     @property
     @abstractmethod
     def count(self) -> int:
-        """The number of frames. A trimmed or truncated video may give fewer than it declares."""
+        """The number of frames. A truncated video may give fewer than it declares."""
 
     @property
     def is_clip(self) -> bool:
@@ -78,9 +99,29 @@ class Source(ABC):
         return self.count > 1
 
     @property
+    def is_volume(self) -> bool:
+        """Whether the frames are the planes of volumes; see `planes`."""
+        return self.planes is not None
+
+    @property
+    def frame_rate(self) -> float | None:
+        """Frames a second of a video or an animation, on average if they come unevenly; otherwise None."""
+        return None
+
+    @property
+    def has_times(self) -> bool:
+        """Whether the frames have a `time`."""
+        return self.frame_rate is not None
+
+    @property
+    def coordinates(self) -> tuple[str, ...]:
+        """The columns that `add_coordinates` adds: ("ra", "dec"), ("map_x", "map_y") or none."""
+        return next((each.names for each in self._coordinates if each), ())
+
+    @property
     def has_sky(self) -> bool:
         """Whether the header has celestial coordinates, for `add_sky`."""
-        return False
+        return self.coordinates == SKY
 
     def frames(
         self, start: int = 0, stop: int | None = None, *, window: Window | None = None
@@ -101,9 +142,26 @@ class Source(ABC):
             return frame
         raise ReadError(f"{self.path}: has no frame {index}")
 
+    def add_coordinates(self, found: NDArray[np.void]) -> NDArray[np.void]:
+        """`found` with the place of each `row` and `col` on the sky or the map, if the header gives one.
+
+        Where each frame has a header of its own, the `frame` column picks it; one without gives NaN.
+        """
+        if not (names := self.coordinates):
+            return found
+        frames = found["frame"] if "frame" in (found.dtype.names or ()) else np.zeros(len(found), int)
+        places = np.full((2, len(found)), np.nan)
+        for index in np.unique(frames).tolist():
+            if (coordinates := self._coordinates_of(index)) and coordinates.names == names:
+                rows = found[frames == index]
+                places[:, frames == index] = coordinates.of(
+                    rows["row"].astype(float), rows["col"].astype(float)
+                )
+        return add_columns(found, dict(zip(names, places, strict=True)))
+
     def add_sky(self, found: NDArray[np.void]) -> NDArray[np.void]:
         """`found` with `ra` and `dec` (ICRS, degrees) if the header gives them; else as it is."""
-        return found
+        return self.add_coordinates(found) if self.has_sky else found
 
     def close(self) -> None:
         self._resources.close()
@@ -121,6 +179,25 @@ class Source(ABC):
     @abstractmethod
     def _frames(self, start: int, stop: int | None, window: Window | None) -> Iterator[Frame]: ...
 
+    @cached_property
+    def _coordinates(self) -> list[Coordinates | None]:
+        """One for all frames, or one for each. They are kept, so that they outlast the open file."""
+        return [self._usable_coordinates(0)]
+
+    def _coordinates_of(self, index: int) -> Coordinates | None:
+        return self._coordinates[index if len(self._coordinates) > 1 else 0]
+
+    def _usable_coordinates(self, index: int) -> Coordinates | None:
+        try:
+            return self._read_coordinates(index)
+        except Exception as error:  # whatever is wrong with the header, the pixels can be searched
+            cause = " ".join(str(error).split()) or type(error).__name__
+            note(self.path, f"the header's coordinates are left out: {cause}")
+            return None
+
+    def _read_coordinates(self, index: int) -> Coordinates | None:
+        return None
+
 
 class IndexedSource(Source):
     """A source in which any frame can be read on its own."""
@@ -132,14 +209,22 @@ class IndexedSource(Source):
     def _frames(self, start: int, stop: int | None, window: Window | None) -> Iterator[Frame]:
         for index in range(self.count)[start:stop]:
             frame = self._read(index, window)
-            # One grey window or frame says nothing of the rest, and they must all keep one shape.
-            if window is None and frame.channel_axis and is_grey(frame.pixels) and not self._has_colour:
-                frame = replace(frame, pixels=np.ascontiguousarray(frame.pixels[..., 0]))
+            # One grey window or frame says nothing of the rest, and a clip must keep one shape.
+            if window is None and frame.channel_axis:
+                if not is_grey(frame.pixels):
+                    if self.is_clip and not self._keeps_bands:
+                        raise late_colour(index)
+                elif not self._keeps_bands:
+                    frame = replace(frame, pixels=np.ascontiguousarray(frame.pixels[..., 0]))
             yield replace(frame, index=index)
 
     @cached_property
-    def _has_colour(self) -> bool:
-        return self.count > 1 and any(map(self._is_colour, {0, self.count // 2, self.count - 1}))
+    def _keeps_bands(self) -> bool:
+        if self.count == 1:
+            return False
+        is_short = self.count * self.shape[0] * self.shape[1] <= SHORT_CLIP
+        looked_at = range(self.count) if is_short else (0, self.count // 2, self.count - 1)
+        return self._options.get("channel_axis") is not None or any(map(self._is_colour, looked_at))
 
     def _is_colour(self, index: int) -> bool:
         try:

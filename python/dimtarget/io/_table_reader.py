@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dimtarget.io._columns import add_columns
+from dimtarget.io._coordinates import MAP, SKY
 from dimtarget.io._csv import Record, column_key, read_records, read_text
 from dimtarget.io._metadata import read_metadata
-from dimtarget.io._mot import mot_records
+from dimtarget.io._mot import is_mot_text, mot_records
 from dimtarget.io._paths import StrPath
 from dimtarget.io._table_writer import USUAL_COLUMNS, check_format, format_of
 
@@ -28,12 +29,15 @@ def read_detections(path: StrPath, *, format: str | None = None) -> dict[str, ND
     be scored: absent measurements are NaN, and further columns are floats if they can be, or text.
     """
     metadata = read_metadata(path)
-    format = check_format(format or (metadata.format if metadata else format_of(path)))
+    format = format or (metadata and metadata.format) or ("mot" if is_mot_text(path) else format_of(path))
+    check_format(format)
     types = metadata.columns if metadata and format != "mot" else USUAL_COLUMNS
     required = [name for name in _REQUIRED if name in types]
     if format == "csv":
         numeric = [name for name in types if types[name] != "U"]
-        _, records = read_records(path, ["image", *required], [*numeric, "plane", "ra", "dec"])
+        _, records = read_records(
+            path, ["image", *required], [*numeric, "plane", *SKY, *MAP], is_ours=bool(metadata)
+        )
     elif format == "jsonl":
         records = list(_json_records(path))
     else:
@@ -73,7 +77,7 @@ def _column(records: Sequence[Record], name: str, dtype: str) -> NDArray[Any]:
     if kind == "U":
         values = [record.text(name) for record in records]
     elif kind == "b":
-        values = [record.text(name).casefold() in ("true", "1") for record in records]
+        values = [record.text(name).strip().casefold() in ("true", "1") for record in records]
     elif kind == "f":
         values = [record.require(name) if name in _REQUIRED else record.number(name) for record in records]
     else:
@@ -82,10 +86,11 @@ def _column(records: Sequence[Record], name: str, dtype: str) -> NDArray[Any]:
 
 
 def _integer(record: Record, name: str, limits: "np.iinfo[Any]") -> int:
-    cell, lowest = record.text(name), _LOWEST.get(name, limits.min)
+    cell, lowest = record.text(name).strip(), _LOWEST.get(name, limits.min)
     if not cell and name in ("track", "flags"):
         return lowest
-    value = int(cell) if cell.isdecimal() else record.whole_number(name, lowest)  # a float has only 53 bits
+    is_plain = cell.removeprefix("-").isdecimal() and int(cell) >= lowest
+    value = int(cell) if is_plain else record.whole_number(name, lowest)  # a float has only 53 bits
     if value > limits.max:
         raise ValueError(f"{record.where}: {name} is {value}, too large for {limits.dtype}")
     return value

@@ -1,7 +1,5 @@
 """Writing tables of detections as CSV, JSON Lines or MOT text."""
 
-import csv
-import io
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,18 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dimtarget.io._atomic import atomic_write
-from dimtarget.io._csv import protect_text
-from dimtarget.io._metadata import Metadata, metadata_path, write_metadata
-from dimtarget.io._mot import mot_lines
+from dimtarget.io._csv import csv_line
+from dimtarget.io._metadata import Metadata, check_replaceable, metadata_path, write_metadata
+from dimtarget.io._mot import MotWriter
 from dimtarget.io._paths import StrPath
 
 TABLE_FORMATS = ("csv", "jsonl", "mot")
 MEASURED = ("row", "col", "score", "amplitude", "flux", "size", "position_error")
 USUAL_COLUMNS = {"frame": "i8", **dict.fromkeys(MEASURED, "f8"), "track": "i8", "flags": "i8"}
-_FORMAT_BY_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".txt": "mot", ".mot": "mot"}
+_FORMAT_BY_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".mot": "mot"}
 
 
 def format_of(path: StrPath) -> str:
+    """The format in which a table of this name is written."""
     return _FORMAT_BY_SUFFIX.get(Path(path).suffix.lower(), "csv")
 
 
@@ -42,6 +41,7 @@ class DetectionWriter:
         self._format = check_format(format)
         self._columns: dict[str, str] = {}
         self._images: dict[str, None] = {}
+        self._mot = MotWriter()
 
     def write(self, image: StrPath, found: NDArray[np.void]) -> None:
         """Append and flush the rows of a structured array, which were found in `image`."""
@@ -53,11 +53,11 @@ class DetectionWriter:
         if self._format == "mot":
             if self._images and name not in self._images:
                 raise ValueError(f"MOT text holds one clip, so {name} needs a file of its own")
-            text = "".join(mot_lines(found))
+            text = "".join(self._mot.lines(found))
         elif self._format == "jsonl":
             text = _json_lines(name, found)
         else:
-            text = _csv_lines(name, found)
+            text = "".join(map(csv_line, _rows(name, found)))
         self._start(columns)
         self._images[name] = None
         self._put(text)
@@ -66,7 +66,7 @@ class DetectionWriter:
         if not self._columns:
             self._columns = columns
             if self._format == "csv":
-                self._put(_csv_text([["image", *map(protect_text, columns)]]))
+                self._put(csv_line(["image", *columns]))
 
     def _put(self, text: str) -> None:
         self._stream.write(text.encode("utf-8", "backslashreplace"))
@@ -84,11 +84,13 @@ def detection_writer(
 ) -> Iterator[DetectionWriter]:
     """Write a table, and `options` and versions in `<path>.meta.json`, when the block ends without an error.
 
-    By default, .jsonl and .ndjson mean JSON Lines, .txt and .mot MOT text, and other suffixes CSV.
+    By default, .jsonl and .ndjson mean JSON Lines, .mot MOT text, and other suffixes CSV.
     Neither file may be one of `inputs`. `partial` is as for `atomic_write`.
     """
     inputs = list(inputs)
     is_device = Path(path).exists() and not Path(path).is_file()
+    if not is_device:
+        check_replaceable(path)
     with ExitStack() as beside, atomic_write(path, inputs=inputs, partial=partial) as stream:
         notes = None if is_device else beside.enter_context(atomic_write(metadata_path(path), inputs=inputs))
         writer = DetectionWriter(stream, format=format or format_of(path))
@@ -133,18 +135,6 @@ def _values(column: NDArray[Any]) -> list[Any]:
 
 def _rows(image: str, found: NDArray[np.void]) -> Iterator[tuple[Any, ...]]:
     return zip([image] * len(found), *(_values(found[name]) for name in found.dtype.names or ()), strict=True)
-
-
-def _csv_lines(image: str, found: NDArray[np.void]) -> str:
-    return _csv_text(
-        [protect_text(x) if isinstance(x, str) else x for x in row] for row in _rows(image, found)
-    )
-
-
-def _csv_text(rows: Iterable[Iterable[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()
 
 
 def _json_lines(image: str, found: NDArray[np.void]) -> str:

@@ -1,61 +1,112 @@
-"""TIFF, a page or a window of a page at a time."""
+"""TIFF, a frame or a window of a frame at a time."""
 
-import math
 import struct
 from collections.abc import Iterator
-from itertools import product
-from typing import Any
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 import tifffile
 from numpy.typing import NDArray
-from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
-from dimtarget.io._frame import Frame, Window, check_size, check_stored, fit_window, make_frame
+from dimtarget.io._coordinates import Coordinates, on_map
+from dimtarget.io._frame import Frame, Window, fit_window, make_frame
+from dimtarget.io._no_data import holds_value, without_missing
+from dimtarget.io._orientation import EXIF_TAG, Orientation
 from dimtarget.io._source import IndexedSource
+from dimtarget.io._tiff_axes import Stack, choose, declared_stacks
+from dimtarget.io._tiff_colours import as_shown
+from dimtarget.io._tiff_pages import Page, check_layout, read_window, tags_of
+
+_PIXEL_SCALE, _TIE_POINTS, _TRANSFORMATION, _NO_DATA = 33550, 33922, 34264, 42113
+_PIXEL_IS_POINT = 2
+
+
+class _Part(NamedTuple):
+    """The share that one page has in a frame; see `read_window`."""
+
+    page: Page
+    layers: list[int] | slice = slice(None)
+    following: int = 0
 
 
 class TiffSource(IndexedSource):
     @property
     def count(self) -> int:
-        return len(self._pages) // self._pages_per_frame
+        return sum(stack.frames for stack in self._stacks) or len(self._pages)
+
+    @property
+    def is_clip(self) -> bool:
+        if self._stacks:
+            return len(self._stacks[0].layers) > 1
+        return self.count > 1 and len(self._shapes) == 1
 
     def _open(self) -> None:
-        self._tiff = self._resources.enter_context(tifffile.TiffFile(self.path))
-        self._pages: list[int] = []
-        self._damage: str | None = None
+        self._tiff = tiff = self._resources.enter_context(tifffile.TiffFile(self.path))
         self._list_pages()
         if not self._pages:
             raise ValueError(self._damage or "the file holds no page")
-        first = self._page(0)
-        self.shape = first.imagelength, first.imagewidth
-        _check_layout(first)
-        imagej = self._tiff.imagej_metadata or {}
-        self._pages_per_frame: int = imagej.get("channels", 1) if first.samplesperpixel == 1 else 1
-        if imagej.get("frames", 1) > 1 and imagej.get("slices", 1) > 1:
-            self.planes = imagej["slices"]
-        if imagej.get("images", 0) > len(self._pages) * first.samplesperpixel:
-            self._damage = (
-                f"only {len(self._pages)} of the {imagej['images']} images in this ImageJ stack are pages"
-            )
+        self._stacks = self._choose_stacks()
+        if self._stacks and (depth := self._stacks[0].layers.shape[1]) > 1:
+            self.planes = depth
+        images = (tiff.imagej_metadata or {}).get("images", 0)
+        if not (self._stacks or tiff.is_ome) and images > len(self._pages) * tiff.pages.first.samplesperpixel:
+            raise ValueError(f"the file is cut short: it does not hold the {images} images that it declares")
+        first = self._parts(0)[0].page
+        check_layout(first)
+        self.shape = _orientation(first).shape(*tags_of(first).shaped[2:4])
+
+    def _choose_stacks(self) -> list[Stack]:
+        stacks, extension = (
+            declared_stacks(self.path, self._tiff, self._options),
+            self._options.get("extension"),
+        )
+        if not stacks and extension not in (None, 0):
+            raise ValueError(f"no series {extension!r}; the file holds one run of pages")
+        return choose(stacks, extension) if stacks else []
 
     def _list_pages(self) -> None:
         """tifffile only logs a broken chain of pages, which would pass for a shorter stack."""
         tiff = self._tiff
+        self._pages: list[int] = []
+        self._masks: dict[int, int] = {}
+        self._shapes = set()
         try:
             for number, entry in enumerate(tiff.pages):
-                page = entry.aspage()
-                if not (page.is_reduced or page.is_mask):  # thumbnails and overviews are not frames
+                page = tags_of(entry)
+                if page.is_reduced:  # a thumbnail or an overview
+                    continue
+                if page.is_mask and self._pages:
+                    self._masks[self._pages[-1]] = number
+                else:
                     self._pages.append(number)
+                    self._shapes.add(page.shape)
             tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
             (broken,) = struct.unpack(tiff.tiff.offsetformat, tiff.filehandle.read(tiff.tiff.offsetsize))
         except (tifffile.TiffFileError, struct.error):
             broken = True
-        if broken:
-            self._damage = f"the file is cut short or damaged after {len(self._pages)} pages"
+        self._damage = f"the file is cut short or damaged after {len(self._pages)} pages" if broken else None
 
-    def _page(self, number: int) -> tifffile.TiffPage:
-        return self._tiff.pages[self._pages[number]].aspage()
+    def _parts(self, index: int) -> list[_Part]:
+        if not self._stacks:
+            return [_Part(self._tiff.pages[self._pages[index]].aspage())]
+        number, index = divmod(index, self._stacks[0].frames)
+        _, series, layers = self._stacks[number]
+        each = series.keyframe.shaped[0]
+        parts = []
+        for place, chosen in groupby(
+            layers.reshape(-1, layers.shape[-1])[index].tolist(), lambda n: n // each
+        ):
+            is_behind = series.is_truncated or (series.kind == "stk" and place > 0)
+            try:
+                page = series[0 if is_behind else place]
+            except IndexError:
+                page = None
+            if page is None or page.parent is not self._tiff:
+                raise ValueError(self._damage or f"frame {index} is declared, but a page of it is missing")
+            parts.append(_Part(page, [layer % each for layer in chosen], place if is_behind else 0))
+        return parts
 
     def _frames(self, start: int, stop: int | None, window: Window | None) -> Iterator[Frame]:
         yield from super()._frames(start, stop, window)
@@ -63,76 +114,64 @@ class TiffSource(IndexedSource):
             raise ValueError(self._damage)
 
     def _read(self, index: int, window: Window | None) -> Frame:
-        pages = [self._page(index * self._pages_per_frame + k) for k in range(self._pages_per_frame)]
-        page = pages[0]
-        window = fit_window(window, page.imagelength, page.imagewidth, page.samplesperpixel * len(pages))
-        samples = np.dstack([_read_window(each, window) for each in pages])
-
-        # ImageJ's palette is only a display setting: its indices are the measurement.
-        if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None and not self._tiff.is_imagej:
-            samples = np.dstack([np.take(page.colormap.T, samples[..., 0], axis=0), samples[..., 1:]])
-        elif page.photometric == PHOTOMETRIC.MINISWHITE and samples.dtype.kind in "bu":
-            samples[..., 0] ^= samples.dtype.type(2**page.bitspersample - 1)
-
-        alphas = [
-            place - len(page.extrasamples)
-            for place, kind in enumerate(page.extrasamples)
-            if kind != EXTRASAMPLE.UNSPECIFIED
-        ]
-        return make_frame(samples, alpha=alphas[0] if alphas else None)
-
-
-def _segment_shape(page: tifffile.TiffPage) -> tuple[int, int]:
-    return (page.tilelength, page.tilewidth) if page.is_tiled else (page.rowsperstrip, page.imagewidth)
-
-
-def _check_layout(page: tifffile.TiffPage) -> None:
-    """A mosaic may be of any size, so its header is checked against what the file holds."""
-    if page.imagedepth > 1:
-        raise ValueError("the page is a volume; save it with one slice a page")
-    if page.is_final:
-        check_stored(page.dataoffsets[0] + page.nbytes, page.parent.filehandle.size)
-        return
-    check_size(*_segment_shape(page), page.shaped[-1])
-    if len(page.dataoffsets) < math.prod(page.chunked):
-        raise ValueError(
-            f"the header declares {page.imagewidth} x {page.imagelength} pixels that are not stored"
+        parts = self._parts(index)
+        first = parts[0].page
+        tags, orientation = tags_of(first), _orientation(first)
+        shape = orientation.shape(tags.imagelength, tags.imagewidth)
+        window = orientation.stored_window(
+            fit_window(window, *shape, tags.samplesperpixel * len(parts)), shape
         )
+        frames, missing = zip(*(_read_part(part, window) for part in parts), strict=True)
+        frame = frames[0] if len(frames) == 1 else make_frame(np.dstack([each.pixels for each in frames]))
+        for each in frames:
+            frame = frame if each.mask is None else frame.masked(each.mask)
+        if missing[0] is not None:
+            frame = without_missing(frame, np.dstack(missing))
+        if (mask := self._masks.get(first.index)) is not None:
+            frame = frame.masked(read_window(self._tiff.pages[mask].aspage(), window)[0, ..., 0] == 0)
+        return orientation.show(frame)
+
+    @cached_property
+    def _coordinates(self) -> list[Coordinates | None]:
+        return [
+            self._usable_coordinates(index)
+            for index in range(1 if self.is_clip or self.planes else self.count)
+        ]
+
+    def _read_coordinates(self, index: int) -> Coordinates | None:
+        page = tags_of(self._parts(index)[0].page)
+        scale, ties, matrix = map(page.tags.valueof, (_PIXEL_SCALE, _TIE_POINTS, _TRANSFORMATION))
+        if matrix is None and ties is None:
+            return None
+        is_point = (page.geotiff_tags or {}).get("GTRasterTypeGeoKey") == _PIXEL_IS_POINT
+        corner = 0 if is_point else -0.5  # where the file's (0, 0) lies
+        if matrix is not None:
+            rows = np.reshape(matrix, (4, 4))[:2]
+            return on_map(rows[:, :2], (corner, corner), rows[:, 3])
+        if scale is None:
+            raise ValueError("it has only control points; warp it to a grid first")
+        return on_map([[scale[0], 0], [0, -scale[1]]], np.add(ties[:2], corner), ties[3:5])
 
 
-def _read_window(page: tifffile.TiffPage, window: Window) -> NDArray[Any]:
-    """(row, col, channel), whether the channels are stored apart or interleaved."""
-    _check_layout(page)
-    rows, cols = window
-    if (rows.stop - rows.start, cols.stop - cols.start) == (page.imagelength, page.imagewidth):
-        planes = page.asarray(squeeze=False)[:, 0]
-    elif page.is_final:
-        dtype = np.dtype(page.dtype).newbyteorder(page.parent.byteorder)
-        stored = page.parent.filehandle.memmap_array(dtype, page.shaped, page.dataoffsets[0])
-        planes = stored[:, 0, rows, cols]
-    else:
-        planes = _decode_segments(page, rows, cols)
-    return np.moveaxis(planes, 0, -1).reshape(*planes.shape[1:3], -1)
+def _orientation(page: Page) -> Orientation:
+    """A map is placed by its coordinates, and GIS programs ignore the tag."""
+    tags = tags_of(page).tags
+    is_map = _TIE_POINTS in tags or _TRANSFORMATION in tags
+    return Orientation.from_exif(None if is_map else tags.valueof(EXIF_TAG))
 
 
-def _decode_segments(page: tifffile.TiffPage, rows: slice, cols: slice) -> NDArray[Any]:
-    """Decode only the tiles or strips that the window touches."""
-    planes, _, height, width, channels = page.shaped
-    tall, wide = _segment_shape(page)
-    grid = planes, math.ceil(height / tall), math.ceil(width / wide)
-    down = range(rows.start // tall, math.ceil(rows.stop / tall))
-    across = range(cols.start // wide, math.ceil(cols.stop / wide))
-    out = np.zeros((planes, rows.stop - rows.start, cols.stop - cols.start, channels), page.dtype)
-    file = page.parent.filehandle
-    for plane, i, j in product(range(planes), down, across):
-        number = int(np.ravel_multi_index((plane, i, j), grid))
-        file.seek(page.dataoffsets[number])
-        data = file.read(page.databytecounts[number]) or None  # a sparse file leaves out blank tiles
-        segment, _, _ = page.decode(data, number, jpegtables=page.jpegtables)
-        top, left = i * tall - rows.start, j * wide - cols.start
-        target = out[plane, max(top, 0) : top + tall, max(left, 0) : left + wide]
-        if segment is None:
-            target[...] = page.nodata
-        else:
-            target[...] = segment[0, max(-top, 0) :, max(-left, 0) :][: target.shape[0], : target.shape[1]]
-    return out
+def _read_part(part: _Part, window: Window) -> tuple[Frame, NDArray[np.bool_] | None]:
+    """The picture, and which of its samples hold the no-data value, if one is declared."""
+    tags, layers = tags_of(part.page), read_window(part.page, window, part.following)
+    layers = layers if len(layers) == 1 else layers[part.layers]
+    samples = np.moveaxis(layers, 0, -1).reshape(*layers.shape[1:3], -1)
+    frame = as_shown(tags, samples) if samples.shape[-1] == tags.samplesperpixel else make_frame(samples)
+    no_data = tags.tags.valueof(_NO_DATA)
+    if no_data is None or not no_data.strip():
+        return frame, None
+    shape = np.atleast_3d(frame.pixels).shape
+    missing = holds_value(samples, float(no_data.replace(",", ".")))[..., : shape[-1]]
+    is_photograph = tags.photometric > tifffile.PHOTOMETRIC.MINISBLACK and samples.dtype == np.uint8
+    if is_photograph or missing.shape != shape:  # there, one channel may well be 0 or 255
+        missing = np.asarray(missing.all(axis=-1, keepdims=True))
+    return frame, np.broadcast_to(missing, shape)

@@ -86,7 +86,7 @@ def _read_masks(files: Sequence[Path]) -> Truth:
     return {
         FrameKey(image_name(file), frame.index): targets_from_mask(marked_pixels(frame))
         for file in files
-        for frame in read_frames(file)
+        for frame in read_frames(file, stack=True)
     }
 
 
@@ -132,7 +132,7 @@ def _read_labels(files: Sequence[Path], images: Iterable[StrPath], clip: StrPath
 
 
 def _shape(path: StrPath) -> tuple[int, int]:
-    with open_source(path) as source:
+    with open_source(path, stack=True) as source:
         return source.shape
 
 
@@ -154,8 +154,8 @@ def _key_by_clip(truth: Truth, clip: StrPath, first_frame: int | None) -> Truth:
         return {FrameKey(name, key.frame): targets for key, targets in truth.items()}
     if any(key.frame for key in truth):
         raise ValueError(f"the truth names several clips, so it cannot all belong to {clip}")
-    with open_source(clip) as source:
-        index = {image_name(file): number for number, file in enumerate(source.files)}
+    with open_source(clip, stack=True) as source:
+        index = {image_name(file): number for number, file in enumerate(source.files[: source.count])}
         if not labelled <= index.keys():
             index = _number_frames(labelled, source.count, first_frame)
     return {FrameKey(name, index[key.image]): targets for key, targets in truth.items()}

@@ -1,159 +1,183 @@
 """Reading video, through PyAV."""
 
-from collections.abc import Generator, Iterator
+import struct
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice, pairwise
 
 import av
-from av.container import InputContainer
+import numpy as np
+from numpy.typing import NDArray
 
 from dimtarget.io._frame import Frame, Window, check_size, crop
-from dimtarget.io._source import Source, reading
-from dimtarget.io._video_pixels import colour_pixels, grey_pixels, has_colour
+from dimtarget.io._notes import note
+from dimtarget.io._orientation import Orientation
+from dimtarget.io._source import SHORT_CLIP, Source, late_colour, reading
+from dimtarget.io._video_pixels import colour_pixels, grey_pixels, has_colour, transparent_pixels
+from dimtarget.io._video_stream import Stamp, VideoStream, moving_streams, open_container
 
-# Left to itself, FFmpeg also plays text files, and follows playlists to other files and hosts.
-_CONTAINERS = (
-    "mov,matroska,avi,mpegts,mpeg,mpegvideo,h264,hevc,m4v,mjpeg,jpeg_pipe,"
-    "flv,asf,nut,mxf,ogg,ivf,yuv4mpegpipe,gif"
-)
 _MAX_REORDERING = 32  # frames between a packet's place in the file and its place in time
+_RATE_SAMPLE = 256  # frames that show whether the rate is steady
+_CHROMA_NOISE = 4  # 8-bit counts; lossy coding leaves so much colour in grey
 
 
 class VideoSource(Source):
     @cached_property
     def count(self) -> int:
         with reading(self.path):
-            return self._declared_frames or sum(1 for _ in self._timestamps())
+            return self._indexed_frames or sum(1 for _ in self._shown_stamps())
 
     @property
     def is_clip(self) -> bool:
         return True
 
-    def _container(self) -> InputContainer:
-        try:
-            return av.open(f"file:{self.path}", container_options={"format_whitelist": _CONTAINERS})
-        except av.FFmpegError as error:
-            raise ValueError(
-                "not a PNG, TIFF, JPEG, BMP, .npy, FITS, ENVI or video file, "
-                "or a video whose header is missing, damaged or declares an impossible size"
-            ) from error
-
-    def _open(self) -> None:
-        with self._container() as container:
-            if not container.streams.video:
-                raise ValueError("the file holds no video")
-            stream = container.streams.video[0]
-            check_size(stream.codec_context.height, stream.codec_context.width)
-            self._declared_frames = stream.frames
-            self._time_base = float(stream.time_base or 0)
-            self.frame_rate = float(stream.guessed_rate or stream.average_rate or 25)
-            first = next(_decode(container), None)
-            if first is None:
-                raise ValueError("no frame can be decoded")
-            self.shape = first.height, first.width
-            self._origin = first.pts
-            # AVI stamps packets in the order of decoding, so with B-frames the stamps are not the frames'.
-            self._timed = first.pts is not None and not (
-                container.format.name == "avi" and stream.codec_context.has_b_frames
-            )
-            self._colour = has_colour(first) or _has_colour_later(container)
-
-    def _frames(self, start: int, stop: int | None, window: Window | None) -> Iterator[Frame]:
-        to_pixels = colour_pixels if self._colour else grey_pixels
-        with closing(self._decode_from(start)) as decoded:
-            for index, frame in enumerate(islice(decoded, None if stop is None else stop - start), start):
-                yield crop(Frame(to_pixels(frame), index=index, time=self._time(frame, index)), window)
-
-    def _time(self, frame: av.VideoFrame, index: int) -> float:
-        if self._timed and frame.pts is not None and self._origin is not None:
-            return (frame.pts - self._origin) * self._time_base
-        return index / (self.frame_rate or 1)
-
-    def _timestamps(self) -> Generator[tuple[int | None, bool], None, None]:
-        """The time of each shown frame and whether it is a key frame, in file order, without decoding."""
-        with self._container() as container, suppress(av.FFmpegError):  # decoding reports the damage
-            for packet in container.demux(video=0):
-                if packet.size and not (self._timed and (packet.pts or 0) < (self._origin or 0)):
-                    yield packet.pts, packet.is_keyframe
-
-    def _decode_from(self, start: int) -> Generator[av.VideoFrame, None, None]:
-        if start and self._timed:
-            with closing(self._timestamps()) as timestamps:
-                packets = list(islice(timestamps, start + _MAX_REORDERING))
-            times = sorted({time for time, _ in packets if time is not None})
-            if len(times) == len(packets):
-                target = times[min(start, len(times) - 1)]
-                keys = [time for time, is_key in packets if is_key and time is not None and time <= target]
-                for key in reversed(keys[-2:]):  # containers without an index can land past the first
-                    if (yield from self._decode_after_seek(key, target + (start >= len(times)), target)):
-                        return
-        with self._container() as container:
-            yield from islice(_decode(container), start, None)
-
-    def _decode_after_seek(self, key: int, first: int, latest: int) -> Generator[av.VideoFrame, None, bool]:
-        """Yield the frames from time `first`; or none, and return False, if the seek lands after `latest`."""
-        with self._container() as container:
-            try:
-                container.seek(key, stream=container.streams.video[0])
-                decoded = _decode(container)
-                frame = next(decoded, None)
-            except (av.FFmpegError, ValueError):
-                return False
-            if frame is None or frame.pts is None or frame.pts > latest:
-                return False
-            while frame is not None:
-                if frame.pts is None or frame.pts >= first:
-                    yield frame
-                frame = next(decoded, None)
+    @property
+    def has_times(self) -> bool:
         return True
 
+    @cached_property
+    def frame_rate(self) -> float:
+        if self._is_steady:
+            return 1 / self._period
+        with reading(self.path):
+            return float(1 / self._steps(self._shown_stamps()).mean())
 
-def _has_colour_later(container: InputContainer) -> bool:
-    """A clip in colour may start with black, so look at the key frames before its middle and its end."""
-    for share in (0.5, 1):
-        with suppress(av.FFmpegError, ValueError):  # damage is reported when its turn comes
-            container.seek((container.start_time or 0) + int(share * (container.duration or 0)))
-            if any(map(has_colour, islice(_decode(container), 1))):
-                return True
-    return False
+    def _open(self) -> None:
+        with open_container(self.path) as container:
+            self._stream = VideoStream(self.path, self._choose_stream(moving_streams(container)))
+            stream = container.streams.video[self._stream.number]
+            check_size(stream.codec_context.height, stream.codec_context.width)
+            self._tick = float(stream.time_base or 0)
+            self._period = 1 / float(stream.guessed_rate or stream.average_rate or 25)
+            # AVI stamps packets in the order of decoding, so with B-frames the stamps are not the frames'.
+            self._is_reordered = container.format.name == "avi" and stream.codec_context.has_b_frames
+            # Other headers count dropped frames, trimmed ones, or only those of the first fragment.
+            is_whole = abs(stream.frames - (stream.duration or 0) * self._tick / self._period) < 0.5
+            is_indexed = (
+                container.format.name.startswith("mov") and len(stream.index_entries) == stream.frames
+            )
+            self._indexed_frames = stream.frames if is_whole and is_indexed else 0
+        with closing(self._stream.decode(self._period)) as decoded:
+            first = next(decoded, None)
+        if first is None:
+            raise ValueError("no frame can be decoded")
+        self._origin = self._stamp_of(first)
+        self._starts_in_colour = has_colour(first)
+        self._orientation = self._read_orientation(first)
+        self.shape = self._orientation.shape(first.height, first.width)
+        self._measure_period()
 
+    def _choose_stream(self, numbers: list[int]) -> int:
+        extension = self._options.get("extension")
+        if not numbers:
+            raise ValueError("the file holds no video")
+        if extension is None and len(numbers) > 1:
+            note(
+                self.path,
+                f"reading the first of the video streams {numbers}; choose by extension (--extension)",
+            )
+        if extension is not None and extension not in numbers:
+            raise ValueError(f"no video stream {extension!r}; the streams are {numbers}")
+        return numbers[0] if extension is None else int(extension)
 
-def _decode(container: InputContainer) -> Iterator[av.VideoFrame]:
-    """The frames from the container's position on; then `ValueError` if the file ends before its time."""
-    stream = container.streams.video[0]
-    period = 1 / float(stream.guessed_rate or 25)
-    reached, shown, damaged = 0.0, None, False
-    try:
-        for packet in container.demux():
-            if packet.size and packet.pts is not None:
-                tick = float(packet.time_base or 0)
-                reached = max(reached, packet.pts * tick + max((packet.duration or 0) * tick, period))
-            if packet.size and packet.stream_index == stream.index:
-                if damaged := packet.is_corrupt:
-                    break
-                for frame in stream.decode(packet):
-                    shown = frame.time
-                    yield frame
-    except av.FFmpegError:
-        damaged = True
-    damaged = damaged or reached + period / 2 < _declared_seconds(container)
+    def _read_orientation(self, frame: av.VideoFrame) -> Orientation:
+        if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+            return Orientation()
+        a, b, _, c, d = struct.unpack_from("=5i", bytes(matrix))
+        if min(abs(a), abs(b)) > max(abs(a), abs(b)) / 100:
+            note(
+                self.path, f"its rotation of {frame.rotation} degrees is applied to the nearest quarter turn"
+            )
+        return Orientation.from_matrix(a, b, c, d)
 
-    for frame in stream.decode(None):
-        if damaged and shown is not None and frame.time is not None and frame.time - shown > 1.5 * period:
-            break  # the frames between were lost, so this one would get the wrong index
-        shown = frame.time
-        yield frame
-    if damaged:
-        raise ValueError("the video is cut short or damaged" + (f" after {shown:.2f} s" if shown else ""))
+    def _measure_period(self) -> None:
+        """For uneven stamps, FFmpeg gives a rate on whose grid they all lie, such as 1000."""
+        steps = self._steps(islice(self._shown_stamps(), _RATE_SAMPLE))
+        self._is_steady = len(steps) == 0
+        if len(steps):
+            median = np.sort(steps)[(len(steps) - 1) // 2]
+            usual = steps[abs(steps - median) < median / 2]  # without the gaps of dropped frames
+            agrees = abs(usual.mean() / self._period - 1) < 0.01
+            self._is_steady = agrees and len(usual) > len(steps) * 2 / 3
+            self._period = self._period if agrees else float(usual.mean())
 
+    def _steps(self, stamps: Iterable[Stamp]) -> NDArray[np.float64]:
+        """Seconds from frame to frame, where the packets say."""
+        ticks = [stamp.dts if self._is_reordered else stamp.pts for stamp in stamps]
+        known = sorted({tick for tick in ticks if tick is not None})
+        return np.diff(np.array(known if None not in ticks else [], float)) * self._tick
 
-def _declared_seconds(container: InputContainer) -> float:
-    """The length that the header promises; 0 where FFmpeg only estimates it from the file."""
-    stream, name = container.streams.video[0], container.format.name
-    if name == "avi":
-        return stream.frames * float(stream.time_base or 0)
-    if name.startswith(("mov", "matroska")):
-        padding = 0.3 if container.streams.audio else 0  # sound codecs add samples at either end
-        return (container.duration or 0) / av.time_base - padding
-    return 0
+    def _shown_stamps(self) -> Iterator[Stamp]:
+        """A recording that starts in mid-stream has packets before the first frame that can be decoded."""
+        origin, is_running = None if self._is_reordered else self._origin, False
+        for stamp in self._stream.stamps():
+            is_running |= origin is not None and stamp.dts is not None and stamp.dts >= origin
+            if stamp.is_shown and (is_running or origin is None or stamp.pts is None or stamp.pts >= origin):
+                yield stamp
+
+    def _stamp_of(self, frame: av.VideoFrame) -> int | None:
+        """A frame's `dts` is that of the packet that released it from the decoder, so these come in order."""
+        return frame.dts if self._is_reordered else frame.pts
+
+    @cached_property
+    def _is_colour(self) -> bool:
+        """A clip in colour may start with black, or with a grey sky."""
+        if self._starts_in_colour or self._options.get("channel_axis") is not None:
+            return True
+        most = SHORT_CLIP // (self.shape[0] * self.shape[1])
+        if next(islice(self._stream.stamps(), most, None), None):
+            return any(map(has_colour, chain(self._stream.key_frame(0.5), self._stream.key_frame(1))))
+        with (
+            closing(self._stream.decode(self._period)) as decoded,
+            suppress(ValueError),
+        ):  # raised in its turn
+            return any(map(has_colour, decoded))
+        return False
+
+    def _frames(self, start: int, stop: int | None, window: Window | None) -> Iterator[Frame]:
+        to_pixels = colour_pixels if self._is_colour else grey_pixels
+        with closing(self._decode_from(start)) as decoded:
+            for index, (picture, time) in enumerate(
+                islice(decoded, None if stop is None else stop - start), start
+            ):
+                if not self._is_colour and has_colour(picture, _CHROMA_NOISE):
+                    raise late_colour(index)
+                frame = self._orientation.show(Frame(to_pixels(picture), transparent_pixels(picture)))
+                yield crop(replace(frame, index=index, time=time), window)
+
+    def _decode_from(self, start: int) -> Generator[tuple[av.VideoFrame, float], None, None]:
+        """Each frame with its time. Only exact, rising stamps let decoding begin at a key frame."""
+        if start and (entry := self._entry_for(start)):
+            key, first = entry
+            with closing(self._stream.decode(self._period, key)) as decoded:
+                wanted = (frame for frame in decoded if frame.pts is None or frame.pts >= first)
+                if (frame := next(wanted, None)) is not None and frame.pts == first:
+                    yield from self._timed(chain([frame], wanted))
+                    return
+        with closing(self._stream.decode(self._period)) as decoded:
+            yield from islice(self._timed(decoded), start, None)
+
+    def _entry_for(self, start: int) -> tuple[int, int] | None:
+        """The number of the key packet before a frame, and the frame's stamp."""
+        stamps = list(islice(self._shown_stamps(), start + _MAX_REORDERING))
+        shown = sorted({stamp.pts for stamp in stamps if stamp.pts is not None})
+        rises = all(a < b for a, b in pairwise(stamp.dts for stamp in stamps if stamp.dts is not None))
+        if self._is_reordered or not rises or len(shown) < len(stamps) or start >= len(shown):
+            return None
+        keys = [stamp.number for stamp in stamps if stamp.is_key and (stamp.pts or 0) <= shown[start]]
+        return max(keys, default=0), shown[start]
+
+    def _timed(self, frames: Iterable[av.VideoFrame]) -> Iterator[tuple[av.VideoFrame, float]]:
+        """Time goes on by a period where a stamp is missing, or jumps back as in joined recordings."""
+        time, shift = -self._period, 0.0
+        for frame in frames:
+            if (stamp := self._stamp_of(frame)) is None or self._origin is None:
+                time += self._period
+            else:
+                stamped = (stamp - self._origin) * self._tick
+                if stamped + shift <= time:
+                    shift = time + self._period - stamped
+                time = stamped + shift
+            yield frame, time

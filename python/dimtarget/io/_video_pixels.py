@@ -9,15 +9,24 @@ from numpy.typing import NDArray
 from dimtarget.io._frame import is_grey
 
 
-def has_colour(frame: VideoFrame) -> bool:
+def has_colour(frame: VideoFrame, slack: int = 1) -> bool:
+    """`slack` is in 8-bit counts of chroma; conversion from RGB rounds by up to one."""
     if not _has_luma_plane(frame):
         return not is_grey(colour_pixels(frame))
     if frame.format.name.startswith("gray"):
         return False
     neutral = 2 ** (frame.format.components[0].bits - 1)
-    slack = max(neutral // 128, 1)  # conversion from RGB rounds by up to one 8-bit count
+    reach = slack * max(neutral // 128, 1)
     chroma = _plane(frame, 1), _plane(frame, 2)
-    return any(plane.min() < neutral - slack or plane.max() > neutral + slack for plane in chroma)
+    return any(plane.min() < neutral - reach or plane.max() > neutral + reach for plane in chroma)
+
+
+def transparent_pixels(frame: VideoFrame) -> NDArray[np.bool_] | None:
+    """Some recorders leave the alpha channel at 0 throughout, which hides nothing in a player."""
+    if not frame.format.name.startswith(("yuva", "gbrap", "rgba", "bgra", "argb", "abgr", "ya")):
+        return None
+    clear = frame.to_ndarray(format="rgba")[..., 3] == 0
+    return clear if clear.any() and not clear.all() else None
 
 
 def grey_pixels(frame: VideoFrame) -> NDArray[Any]:

@@ -1,0 +1,48 @@
+"""What an image in a FITS file is for. No standard says so, but pipelines agree on the names."""
+
+import re
+from enum import Enum
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Role(Enum):
+    """Each with the words that name it."""
+
+    SCIENCE = "sci science image flux data"
+    VARIANCE = "var variance stat varianceuncertainty"
+    DEVIATION = "err error errors sigma rms std stddev noise unc uncert uncertainty stddevuncertainty"
+    WEIGHT = "wht wgt wt weight weights ivar invvar ivm inversevariance"
+    OTHER = (
+        "dq dqmask mask msk flag flags quality qual bpm con ctx context area exp expmap time samp coverage "
+        "bkg background psf wavelength wcsdvarr d2imarr"
+    )
+
+
+NOISE_ROLES = (Role.VARIANCE, Role.DEVIATION, Role.WEIGHT)
+
+
+def role_of(hdu: Any) -> Role | None:
+    """UTYPE is where astropy's CCDData says which kind of uncertainty it saved."""
+    return _named(str(hdu.header.get("UTYPE", ""))) or _named(hdu.name)
+
+
+def role_of_file(path: Path) -> Role | None:
+    return _named(path.name)
+
+
+def _named(name: str) -> Role | None:
+    text = re.sub(r"inv(erse)?[\W_]*var(iance)?", "ivar", name.casefold())
+    words = reversed(re.findall("[a-z0-9]*[a-z]", text))  # the last decides, as in SCI_ERR or a.weight.fits
+    return next((role for word in words for role in Role if word in role.value.split()), None)
+
+
+def as_variance(values: NDArray[Any], role: Role | None) -> NDArray[Any]:
+    """Values that are not positive stay invalid."""
+    if role not in (Role.DEVIATION, Role.WEIGHT):
+        return values
+    values = np.where(values > 0, values.astype(float), np.nan)  # the square of 1e-20 is beyond float32
+    return np.asarray(values**2 if role is Role.DEVIATION else 1 / values)

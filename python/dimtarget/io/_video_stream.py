@@ -1,0 +1,124 @@
+"""One video stream of a file: its packets, and the frames that they decode to."""
+
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+# Left to itself, FFmpeg also plays text files, and follows playlists to other files and hosts.
+_CONTAINERS = (
+    "mov,matroska,avi,mpegts,mpeg,mpegvideo,h264,hevc,m4v,mjpeg,jpeg_pipe,"
+    "flv,asf,nut,mxf,ogg,ivf,yuv4mpegpipe"
+)
+
+
+class Stamp(NamedTuple):
+    """A packet's place among those of its stream, its times of showing and decoding, and its kind."""
+
+    number: int
+    pts: int | None
+    dts: int | None
+    is_key: bool
+    is_shown: bool
+
+
+def open_container(path: Path) -> InputContainer:
+    try:
+        return av.open(f"file:{path}", container_options={"format_whitelist": _CONTAINERS})
+    except av.FFmpegError as error:
+        raise ValueError(
+            "not a PNG, TIFF, JPEG, .npy, FITS, ENVI or other known picture or video, "
+            "or a video whose header is missing, damaged or declares an impossible size"
+        ) from error
+
+
+def moving_streams(container: InputContainer) -> list[int]:
+    """The numbers of the video streams, without cover pictures."""
+    streams = enumerate(container.streams.video)
+    return [number for number, stream in streams if not stream.disposition & Disposition.attached_pic]
+
+
+@dataclass(frozen=True)
+class VideoStream:
+    """Each pass opens the file anew."""
+
+    path: Path
+    number: int
+
+    def stamps(self) -> Generator[Stamp, None, None]:
+        """In file order, without decoding."""
+        with open_container(self.path) as container, suppress(av.FFmpegError):  # decoding reports the damage
+            packets = (packet for packet in container.demux(video=self.number) if packet.size)
+            for number, packet in enumerate(packets):
+                yield Stamp(number, packet.pts, packet.dts, packet.is_keyframe, not packet.is_discard)
+
+    def key_frame(self, share: float) -> Iterator[av.VideoFrame]:
+        """The key frame before this share of the length, if it can be found."""
+        with open_container(self.path) as container, suppress(av.FFmpegError):
+            container.seek((container.start_time or 0) + int(share * (container.duration or 0)))
+            yield from islice(container.decode(video=self.number), 1)
+
+    def decode(self, period: float, first_packet: int = 0) -> Generator[av.VideoFrame, None, None]:
+        """The frames from a packet on; then `ValueError` if the file ends before its time.
+
+        The earlier packets are read and dropped. After a seek, FFmpeg may guess other times for the rest.
+        """
+        with open_container(self.path) as container:
+            stream = container.streams.video[self.number]
+            tick = float(stream.time_base or 0)
+            ends: dict[int, float] = {}
+            seen, shown, damaged = 0, None, False
+            try:
+                for packet in container.demux():
+                    if (
+                        packet.size
+                        and (stamp := packet.dts if packet.pts is None else packet.pts) is not None
+                    ):
+                        unit = float(packet.time_base or 0)
+                        end = stamp * unit + max((packet.duration or 0) * unit, period)
+                        ends[packet.stream_index] = max(end, ends.get(packet.stream_index, 0))
+                    if not packet.size or packet.stream_index != stream.index:
+                        continue
+                    if (seen := seen + 1) > first_packet:
+                        if damaged := packet.is_corrupt:
+                            break
+                        for frame in stream.decode(packet):
+                            shown = None if frame.pts is None else frame.pts * tick
+                            yield frame
+            except av.FFmpegError:
+                damaged = True
+            damaged = damaged or _ends_early(container, stream, seen, ends, period)
+
+            for frame in stream.decode(None):
+                time = None if frame.pts is None else frame.pts * tick
+                if damaged and shown is not None and time is not None and time - shown > 1.5 * period:
+                    break  # the frames between were lost, so this one would get the wrong index
+                shown = time
+                yield frame
+        if damaged:
+            raise ValueError("the video is cut short or damaged" + (f" after {shown:.2f} s" if shown else ""))
+
+
+def _ends_early(
+    container: InputContainer, stream: av.VideoStream, packets: int, ends: dict[int, float], period: float
+) -> bool:
+    """Whether the header promises more. Of other containers, FFmpeg only estimates the length."""
+    name, tick = container.format.name, float(stream.time_base or 0)
+    reached = ends.get(stream.index, 0) + period / 2
+    if name == "avi":
+        return reached < stream.frames * tick
+    if name.startswith("mov"):
+        return packets < len(stream.index_entries)
+    if not name.startswith("matroska"):
+        return False
+    if length := stream.metadata.get("DURATION"):
+        hours, minutes, seconds = map(float, length.split(":"))
+        return reached < 3600 * hours + 60 * minutes + seconds
+    padding = 0.3 if container.streams.audio else 0  # sound codecs add samples at either end
+    return max(ends.values(), default=0) + period / 2 < (container.duration or 0) / av.time_base - padding
