@@ -70,6 +70,7 @@ def test_unusable_coordinates_are_left_out_with_a_note(path, caplog, header):
         ("ERR", {}, 4),
         ("SCI_RMS", {}, 4),
         ("WHT", {}, 1 / 16),
+        ("WEIGHT_IMAGE", {}, 1 / 16),
         ("INV_VAR", {}, 1 / 16),
         ("UNCERT", {"UTYPE": "StdDevUncertainty"}, 4),
         ("UNCERT", {"UTYPE": "VarianceUncertainty"}, 16),
@@ -129,6 +130,14 @@ def test_images_that_are_left_out_are_named(path, caplog):
     assert "left out the images 1 (MODEL)" in caplog.text
 
 
+@pytest.mark.parametrize("lost", [3000, 9000])
+def test_a_cut_between_science_images_is_named(path, caplog, lost):
+    save(path, ("SCI", STACK[0]), ("ERR", STACK[0]), ("SCI", STACK[1]))
+    path.write_bytes(path.read_bytes()[:-lost])
+    assert_array_equal(io.read_still(path).pixels, STACK[0])
+    assert "cut short or damaged after extension" in caplog.text
+
+
 def test_several_cubes_need_a_choice(path):
     save(path, ("CCD1", STACK), ("CCD2", STACK[::-1]))
     with pytest.raises(io.ReadError, match=r"1 \(CCD1\), 2 \(CCD2\) by extension"):
@@ -153,6 +162,12 @@ def test_the_header_says_what_the_planes_of_a_cube_are(path, caplog, cards, coun
         assert source.add_sky(ORIGIN)["ra"] == pytest.approx(30)
     assert ("channel_axis" in caplog.text) == has_note
     assert len(list(io.frames(path, stack=True))) == 5
+
+
+def test_frequencies_are_not_frames_beside_polarisations(path):
+    fits.writeto(path, np.stack([STACK] * 2), sky(CTYPE3="FREQ", CTYPE4="STOKES"))
+    with pytest.raises(io.ReadError, match="two of its axes hold bands"):
+        io.open_source(path)
 
 
 def test_variance_of_a_cube_of_bands_is_the_mean_over_them(path):

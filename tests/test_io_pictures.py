@@ -31,6 +31,11 @@ def test_orientation_is_that_of_viewers(tmp_path, name, value):
         assert_array_equal(window[..., 0], shown[1:5, 2:9])
 
 
+def test_damaged_exif_data_does_not_stop_the_reading(tmp_path):
+    Image.fromarray(FILM[0]).save(tmp_path / "a.png", exif=b"Exif\0\0not what it should be")
+    assert_array_equal(io.read_still(tmp_path / "a.png").pixels, FILM[0])
+
+
 @pytest.mark.parametrize("name", ["a.png", "a.gif", "a.webp"])
 def test_every_frame_of_an_animation_with_its_time(tmp_path, name):
     with io.open_source(save_film(tmp_path / name, duration=[40, 40, 120, 40], lossless=True)) as source:
@@ -50,13 +55,12 @@ def test_an_animation_keeps_sixteen_bits(tmp_path):
     assert_array_equal(list(io.frames(tmp_path / "a.png")), film, strict=True)
 
 
-def test_the_views_in_a_jpeg_are_stills_and_its_preview_is_none(tmp_path):
-    views = [
-        np.full(shape, level, np.uint8) for shape, level in (((16, 24), 50), ((8, 12), 99), ((16, 24), 200))
-    ]
+@pytest.mark.parametrize(("second", "count"), [((16, 24), 2), ((8, 12), 1)])
+def test_the_views_in_a_jpeg_are_stills_and_its_preview_is_none(tmp_path, second, count):
+    views = [np.full((16, 24), 50, np.uint8), np.full(second, 200, np.uint8)]
     with io.open_source(save_film(tmp_path / "a.jpg", views, format="MPO")) as source:
         assert (source.is_clip, source.has_times) == (False, False)
-        assert_array_equal([frame.pixels for frame in source.frames()], views[::2])
+        assert_array_equal([frame.pixels for frame in source.frames()], views[:count])
 
 
 @pytest.mark.parametrize(("bands", "largest"), [(1, 255), (1, 4095), (1, 65535), (3, 100), (3, 65535)])
@@ -67,9 +71,9 @@ def test_netpbm_keeps_its_counts(tmp_path, bands, largest):
     assert_array_equal(io.read_still(tmp_path / "a.pnm").pixels, counts.squeeze(), strict=True)
 
 
-def test_jpeg_2000_keeps_sixteen_bits(tmp_path):
-    counts = np.random.default_rng(0).integers(0, 65535, (32, 40, 3), np.uint16)
-    (tmp_path / "a.jp2").write_bytes(imagecodecs.jpeg2k_encode(counts))
+def test_jpeg_2000_keeps_sixteen_bits_and_a_fourth_band(tmp_path):
+    counts = np.random.default_rng(0).integers(0, 65535, (32, 40, 4), np.uint16)
+    (tmp_path / "a.jp2").write_bytes(imagecodecs.jpeg2k_encode(counts, codecformat="j2k"))
     assert_array_equal(io.read_still(tmp_path / "a.jp2").pixels, counts, strict=True)
 
 

@@ -65,9 +65,11 @@ def test_any_table_reads_back_exactly(tmp_path, name, first):
     assert name != "a.csv" or ",'=cmd()" in (tmp_path / name).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("separator", [", ", ";", "\t", " "])
-def test_mot_text_of_other_programs(tmp_path, separator):
-    (tmp_path / "clip.txt").write_text(separator.join(map(str, (3, 2, 10, 20, 4, 2, 0.5))) + "\n\n")
+@pytest.mark.parametrize(
+    ("separator", "score"), [(", ", 0.5), (";", 0.5), (";", "0,5"), ("\t", 0.5), (" ", 0.5)]
+)
+def test_mot_text_of_other_programs(tmp_path, separator, score):
+    (tmp_path / "clip.txt").write_text(separator.join(map(str, (3, 2, 10, 20, 4, 2, score))) + "\n\n")
     table = io.read_detections(tmp_path / "clip.txt")["clip"]
     assert table[list(FOUND.dtype.names)].tolist() == [(2, 19.5, 10.5, 0.5, 3, 1)]
 

@@ -49,7 +49,7 @@ def test_declared_axes(path, axes, options):
     assert_array_equal(np.stack(list(io.frames(path))), frames, strict=True)
     with io.open_source(path) as source:
         assert (source.count, source.shape, source.is_clip) == (count, (20, 36), "T" in axes)
-        assert (source.is_volume, source.planes) == ((True, 6) if "Z" in axes else (False, None))
+        assert source.planes == (6 if "Z" in axes else None)
         assert_array_equal(source.read(count - 1, window=WINDOW).pixels, frames[-1][WINDOW], strict=True)
 
 
@@ -67,6 +67,13 @@ def test_a_cut_one_page_stack_does_not_pass_for_one_frame(path):
     tifffile.imwrite(path, pixels("TYX"), imagej=True, truncate=True)
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(io.ReadError, match=r"cut short.*5 images"):
+        io.open_source(path)
+
+
+def test_channels_do_not_become_frames_when_the_ome_metadata_is_cut_off(path):
+    tifffile.imwrite(path, pixels("TCYX"), ome=True, metadata={"axes": "TCYX"})
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(io.ReadError, match="description of its axes is lost"):
         io.open_source(path)
 
 

@@ -23,6 +23,7 @@ KINDS = [
     ("a.h264", "h264", B_FRAMES),
     ("a.mpg", "mpeg2video", B_FRAMES),
     ("a.mpg", "mpeg1video", {"g": "12", "qmax": "2"}),
+    ("a.mpg", "h264", B_FRAMES),
     ("a.vob", "mpeg2video", {**B_FRAMES, "qmax": "2"}),
     ("a.ts", "mpeg2video", B_FRAMES),
     ("a.avi", "mpeg4", B_FRAMES),
@@ -151,6 +152,19 @@ def test_a_cut_in_the_last_frames_shows_beside_sound(tmp_path, name):
     path.write_bytes(path.read_bytes()[: places[-2]])
     with pytest.raises(io.ReadError, match="cut short"):
         list(io.frames(path))
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
+def test_the_loss_of_one_last_b_frame_shows(tmp_path, name):
+    path = encode(tmp_path / name, moving(31), "h264", {"x264-params": "bframes=2:b-adapt=0:scenecut=0"})
+    whole, got = list(io.frames(path)), []
+    with av.open(path) as container:
+        places = [packet.pos for packet in container.demux(video=0) if packet.size]
+    path.write_bytes(path.read_bytes()[: places[-1] - 8 * (name == "a.avi")])
+    with pytest.raises(io.ReadError, match="cut short"):
+        got.extend(io.frames(path))
+    assert len(got) > 25
+    assert_array_equal(got, whole[: len(got)])
 
 
 @pytest.mark.parametrize("layout", ["frag_keyframe", "frag_keyframe+empty_moov"])

@@ -12,6 +12,7 @@ from dimtarget.io._notes import note
 from dimtarget.io._source import IndexedSource, SourceOptions
 
 BANDS_OR_FRAMES = "give channel_axis (--channel-axis) if it has bands, or else stack=True (--clip)"
+_MOST_BANDS = 500  # of the usual imaging spectrometers
 
 
 class ArrayAxes:
@@ -65,7 +66,7 @@ def _doubt_frames(path: Path, count: int, height: int, width: int) -> None:
     is_usual_frame = height <= width <= 2 * height  # as cameras give them
     if as_cube < as_clip and (count == height or not is_usual_frame):
         raise ValueError(f"an array of shape {sizes} could be a cube or a clip; {BANDS_OR_FRAMES}")
-    if as_cube <= 3 and min(count, height) >= 64:
+    if as_cube <= 3 and min(count, height) >= 64 and height != width and width <= _MOST_BANDS:
         note(path, f"an array of shape {sizes} is taken as {count} frames; {BANDS_OR_FRAMES}")
 
 

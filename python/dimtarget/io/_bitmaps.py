@@ -3,7 +3,8 @@
 Pillow's format classes are used directly because `Image.open` applies a lower size limit than ours.
 """
 
-import warnings
+import struct
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
@@ -19,7 +20,7 @@ from dimtarget.io._frame import Frame, Window, check_size, check_stored, crop, m
 from dimtarget.io._orientation import EXIF_TAG, Orientation
 from dimtarget.io._source import IndexedSource, SourceOptions
 
-_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "JPEG2000", "AVIF")
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "JPEG2000")
 _PLAIN_MODES = ("L", "LA", "RGB", "RGBA", "I", "I;16", "F")
 _MP_ENTRIES = 0xB002
 _PNG_DEPTH = 24  # the byte that holds it
@@ -54,13 +55,14 @@ class BitmapSource(IndexedSource):
 
     def _open(self) -> None:
         self._file = self._resources.enter_context(self.path.open("rb"))
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of damaged Exif data
-            self._image = image = self._header()
-            check_size(image.height, image.width)
+        self._image = image = self._header()
+        check_size(image.height, image.width)
+        self._orientation = Orientation()
+        with suppress(SyntaxError, ValueError, struct.error):  # viewers ignore damaged Exif data
             # The method of PNG files would decode the pixels, to look for Exif data behind them.
             self._orientation = Orientation.from_exif(Image.Image.getexif(image).get(EXIF_TAG))
-            self.shape = self._orientation.shape(image.height, image.width)
-            self._numbers = self._frame_numbers()
+        self.shape = self._orientation.shape(image.height, image.width)
+        self._numbers = self._frame_numbers()
 
     def _header(self) -> Any:
         self._file.seek(0)
@@ -98,13 +100,17 @@ class BitmapSource(IndexedSource):
     def _read(self, index: int, window: Window | None) -> Frame:
         time = self._times[index] if self._times else None
         samples = self._samples(index)
-        frame = make_frame(samples, alpha=-1 if samples.shape[2:] in ((2,), (4,)) else None)
+        # A fourth channel of JPEG 2000 is a band, such as infrared, unless the file defines its channels.
+        may_have_alpha = self._format != "JPEG2000" or b"cdef" in self._content.partition(b"jp2c")[0][:4096]
+        frame = make_frame(
+            samples, alpha=-1 if may_have_alpha and samples.shape[2:] in ((2,), (4,)) else None
+        )
         return crop(self._orientation.show(replace(frame, time=time)), window)
 
     def _samples(self, index: int) -> NDArray[Any]:
         """Pillow cuts colour to 8 bits, so the formats that can hold more are decoded otherwise."""
         if self._format == "PNG":
-            if self.count == 1:
+            if self._numbers == [0]:
                 self._header().verify()  # names a truncated or damaged file more clearly than the decoder
                 return imagecodecs.png_decode(self._content)
             if self._content[_PNG_DEPTH] == 16:

@@ -15,7 +15,7 @@ from dimtarget.io._paths import StrPath
 
 # A spreadsheet runs a cell that starts like this as a formula; a leading apostrophe keeps it text.
 _FORMULA = re.compile(r"['\s]*[=+\-@]")
-_PADDING = " \t\n\N{NO-BREAK SPACE}"
+_PADDING = " \t\n\0\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"
 
 
 class Record(NamedTuple):

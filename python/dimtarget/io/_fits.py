@@ -29,6 +29,7 @@ with needs_extra("fits"):
     from astropy.utils.exceptions import AstropyWarning
 
 _WARNING_FILTERS = threading.RLock()  # all threads share them
+_BLOCK = 2880  # bytes; some programs do not fill the last one
 _BAND_TYPE = re.compile(r"WAV|AWAV|FREQ|ENER|VRAD|VOPT|ZOPT|VELO|FELO|BETA|LAMBDA|STOKES|RGB|BAND")
 _BAND_UNIT = re.compile(r"[num]?m|micron|angstrom|[kmg]?hz|k?ev|k?m/s", re.IGNORECASE)
 _TIME_TYPE = re.compile(r"TIME|UTC|UT1|TAI|TT|TDB|TCG|TCB|GPS|MJD|JD")
@@ -126,12 +127,13 @@ class FitsSource(IndexedSource):
             return file.require(extension)
         unknown = [n for n in file.with_role(None) if n not in file.named(variance)]
         science = file.with_role(Role.SCIENCE)
-        if science and unknown:
-            note(
-                self.path,
-                f"left out the images {file.listed(*unknown)}; choose one by extension (--extension)",
-            )
-        return science or unknown or [min(file.images)]
+        chosen = science or unknown or [min(file.images)]
+        if left_out := (unknown if science else [] if unknown else list(file.images)[1:]):
+            note(self.path, f"left out the images {file.listed(*left_out)}; see extension (--extension)")
+        last = file.hdus[-1].fileinfo()
+        if not -_BLOCK < file.length - last["datLoc"] - last["datSpan"] <= 0:
+            note(self.path, f"cut short or damaged after extension {len(file.hdus) - 1}; more may be lost")
+        return chosen
 
     def _open_noise(self, name: int | StrPath, science: list[int]) -> list[tuple[_Image, Role | None]]:
         file, file_role = self._file, None
@@ -163,6 +165,8 @@ class FitsSource(IndexedSource):
             raise ValueError(
                 f"by its name, {file.path.name}[{hdu.name}] is no map of variance, error or weight"
             )
+        if role is file_role and role in (Role.DEVIATION, Role.WEIGHT):
+            note(file.path, f"by its name, each pixel is taken as a {role.name.lower()}, not a variance")
         has_bands = image.axes.band_axis is not None and hdu.shape == image.hdu.shape
         bands = image.axes.band_axis if has_bands else None
         noise = _Image(file, number, self._options | SourceOptions(channel_axis=bands, stack=True))
@@ -210,7 +214,9 @@ def _with_declared_axes(hdu: Any, options: SourceOptions) -> SourceOptions:
         number = len(sizes) - axis  # FITS counts backwards
         kind, unit = (str(hdu.header.get(f"{key}{number}", "")).strip() for key in ("CTYPE", "CUNIT"))
         if size > 1 and (_BAND_TYPE.match(kind.upper()) or (number > 2 and _BAND_UNIT.fullmatch(unit))):
-            return options | SourceOptions(channel_axis=axis)
+            if options.get("channel_axis") is not None:
+                raise ValueError("two of its axes hold bands; choose one by channel_axis (--channel-axis)")
+            options = options | SourceOptions(channel_axis=axis)
         if size > 1 and _TIME_TYPE.match(kind.upper()):
             if number <= 2:
                 raise ValueError(f"time runs along axis {number}; save the cube with time as its last axis")

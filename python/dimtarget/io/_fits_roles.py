@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dimtarget.io._paths import image_name
+
 
 class Role(Enum):
     """Each with the words that name it."""
@@ -15,9 +17,9 @@ class Role(Enum):
     SCIENCE = "sci science image flux data"
     VARIANCE = "var variance stat varianceuncertainty"
     DEVIATION = "err error errors sigma rms std stddev noise unc uncert uncertainty stddevuncertainty"
-    WEIGHT = "wht wgt wt weight weights ivar invvar ivm inversevariance"
+    WEIGHT = "wht wgt wt weight weights ivar invvar ivm"
     OTHER = (
-        "dq dqmask mask msk flag flags quality qual bpm con ctx context area exp expmap time samp coverage "
+        "dq dqmask mask msk flag flags quality qual bpm con ctx context area expmap time samp coverage "
         "bkg background psf wavelength wcsdvarr d2imarr"
     )
 
@@ -27,17 +29,23 @@ NOISE_ROLES = (Role.VARIANCE, Role.DEVIATION, Role.WEIGHT)
 
 def role_of(hdu: Any) -> Role | None:
     """UTYPE is where astropy's CCDData says which kind of uncertainty it saved."""
-    return _named(str(hdu.header.get("UTYPE", ""))) or _named(hdu.name)
+    return _named(_words(hdu.name) + _words(str(hdu.header.get("UTYPE", ""))))
 
 
 def role_of_file(path: Path) -> Role | None:
-    return _named(path.name)
+    """From the first or last word, as in weight_map.fits or field.weight.fits."""
+    words = _words(image_name(path))
+    return _named(words[:1] + words[-1:])
 
 
-def _named(name: str) -> Role | None:
-    text = re.sub(r"inv(erse)?[\W_]*var(iance)?", "ivar", name.casefold())
-    words = reversed(re.findall("[a-z0-9]*[a-z]", text))  # the last decides, as in SCI_ERR or a.weight.fits
-    return next((role for word in words for role in Role if word in role.value.split()), None)
+def _words(name: str) -> list[str]:
+    return re.findall("[a-z0-9]*[a-z]", re.sub(r"inv(erse)?[\W_]*var(iance)?", "ivar", name.casefold()))
+
+
+def _named(words: list[str]) -> Role | None:
+    """The last word decides, but neither SCI_ERR nor MASK_IMAGE is science."""
+    roles = [role for word in reversed(words) for role in Role if word in role.value.split()]
+    return min(roles, key=lambda role: role is Role.SCIENCE, default=None)
 
 
 def as_variance(values: NDArray[Any], role: Role | None) -> NDArray[Any]:

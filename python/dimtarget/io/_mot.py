@@ -70,6 +70,8 @@ def mot_records(path: StrPath, image: str) -> Iterator[Record]:
 
 def _boxes(path: StrPath) -> Iterator[Record]:
     for number, line in enumerate(read_text(path).splitlines(), 1):
+        if ";" in line or "\t" in line:  # so any comma is a decimal one
+            line = re.sub(r"(?<=\d),(?=\d)", ".", line)
         where, cells = f"{path}, line {number}", _SEPARATOR.split(line.replace('"', "").strip().rstrip(",;"))
         if not any(cells):
             continue

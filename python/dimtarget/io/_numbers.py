@@ -1,5 +1,6 @@
 """Numbers as people write them: 1200.5, 1,200.5, 1.200,5, 1 200,5 or 1'200.5."""
 
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -8,7 +9,7 @@ _LOCALES = {".": ("en_US", "en_IN", "de_CH"), ",": ("de_DE", "fr_FR")}  # one fo
 
 def parse_number(text: str, mark: str) -> float | None:
     """None if `text` is no number with this decimal mark."""
-    text = text.replace("\N{MINUS SIGN}", "-")
+    text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
     if "_" in text:  # Python would skip it
         return None
     other = "," if mark == "." else "."

@@ -112,7 +112,7 @@ def _file_source(path: Path, options: SourceOptions) -> Source:
     The slow and the optional libraries are imported only for their own files.
     """
     with path.open("rb") as file:
-        start = file.read(32)
+        start = file.read(32).ljust(32)
     if start.startswith(b"SIMPLE") or (start[:2] == b"\x1f\x8b" and suffix_of(path) in IMAGE_SUFFIXES):
         from dimtarget.io._fits import FitsSource
 

@@ -99,11 +99,6 @@ class Source(ABC):
         return self.count > 1
 
     @property
-    def is_volume(self) -> bool:
-        """Whether the frames are the planes of volumes; see `planes`."""
-        return self.planes is not None
-
-    @property
     def frame_rate(self) -> float | None:
         """Frames a second of a video or an animation, on average if they come unevenly; otherwise None."""
         return None

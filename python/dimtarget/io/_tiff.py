@@ -20,6 +20,7 @@ from dimtarget.io._tiff_colours import as_shown
 from dimtarget.io._tiff_pages import Page, check_layout, read_window, tags_of
 
 _PIXEL_SCALE, _TIE_POINTS, _TRANSFORMATION, _NO_DATA = 33550, 33922, 34264, 42113
+_DESCRIPTION = 270
 _PIXEL_IS_POINT = 2
 
 
@@ -47,6 +48,8 @@ class TiffSource(IndexedSource):
         self._list_pages()
         if not self._pages:
             raise ValueError(self._damage or "the file holds no page")
+        if _DESCRIPTION in _listed_tags(tiff) and _DESCRIPTION not in tiff.pages.first.tags:
+            raise ValueError("the file is cut short or damaged: the description of its axes is lost")
         self._stacks = self._choose_stacks()
         if self._stacks and (depth := self._stacks[0].layers.shape[1]) > 1:
             self.planes = depth
@@ -151,6 +154,14 @@ class TiffSource(IndexedSource):
         if scale is None:
             raise ValueError("it has only control points; warp it to a grid first")
         return on_map([[scale[0], 0], [0, -scale[1]]], np.add(ties[:2], corner), ties[3:5])
+
+
+def _listed_tags(tiff: tifffile.TiffFile) -> list[int]:
+    """Those of the first page. tifffile drops a tag whose value is cut off, as OME's at the file's end is."""
+    file, layout = tiff.filehandle, tiff.tiff
+    file.seek(tiff.pages.first.offset)
+    (count,) = struct.unpack(layout.tagnoformat, file.read(layout.tagnosize))
+    return [struct.unpack_from(f"{tiff.byteorder}H", file.read(layout.tagsize))[0] for _ in range(count)]
 
 
 def _orientation(page: Page) -> Orientation:

@@ -43,6 +43,8 @@ def read_window(page: Page, window: Window, following: int = 0) -> NDArray[Any]:
     is_whole = (rows.stop - rows.start, cols.stop - cols.start) == (tags.imagelength, tags.imagewidth)
     if is_whole and not following:
         return np.asarray(page.asarray(squeeze=False)[:, 0])
+    if following and not tags.is_final:
+        raise ValueError("a compressed stack needs a page for each image; save it uncompressed")
     if not tags.is_final:
         return _decode_segments(page, rows, cols)
     offset = page.dataoffsets[0] + following * tags.nbytes

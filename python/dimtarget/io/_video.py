@@ -50,7 +50,9 @@ class VideoSource(Source):
             stream = container.streams.video[self._stream.number]
             check_size(stream.codec_context.height, stream.codec_context.width)
             self._tick = float(stream.time_base or 0)
-            self._period = 1 / float(stream.guessed_rate or stream.average_rate or 25)
+            # A program stream stamps only some frames, from which FFmpeg guesses too low a rate.
+            guess = None if container.format.name == "mpeg" else stream.guessed_rate
+            self._period = 1 / float(guess or stream.average_rate or stream.guessed_rate or 25)
             # AVI stamps packets in the order of decoding, so with B-frames the stamps are not the frames'.
             self._is_reordered = container.format.name == "avi" and stream.codec_context.has_b_frames
             # Other headers count dropped frames, trimmed ones, or only those of the first fragment.

@@ -72,20 +72,13 @@ class VideoStream:
         with open_container(self.path) as container:
             stream = container.streams.video[self.number]
             tick = float(stream.time_base or 0)
-            ends: dict[int, float] = {}
-            seen, shown, damaged = 0, None, False
+            seen, reached, shown, damaged = 0, 0.0, None, False
             try:
-                for packet in container.demux():
-                    if (
-                        packet.size
-                        and (stamp := packet.dts if packet.pts is None else packet.pts) is not None
-                    ):
-                        unit = float(packet.time_base or 0)
-                        end = stamp * unit + max((packet.duration or 0) * unit, period)
-                        ends[packet.stream_index] = max(end, ends.get(packet.stream_index, 0))
-                    if not packet.size or packet.stream_index != stream.index:
+                for packet in container.demux(stream):
+                    if not packet.size:
                         continue
-                    if (seen := seen + 1) > first_packet:
+                    seen, reached = seen + 1, (packet.dts or 0) * tick + period
+                    if seen > first_packet:
                         if damaged := packet.is_corrupt:
                             break
                         for frame in stream.decode(packet):
@@ -93,32 +86,31 @@ class VideoStream:
                             yield frame
             except av.FFmpegError:
                 damaged = True
-            damaged = damaged or _ends_early(container, stream, seen, ends, period)
+            match container.format.name.partition(",")[0]:  # the others declare no length
+                case "avi":
+                    damaged |= reached + period / 2 < stream.frames * tick
+                case "mov":
+                    damaged |= seen < len(stream.index_entries)
+                case "matroska":
+                    damaged |= self.path.stat().st_size < _matroska_length(self.path)
 
+            # If frames were lost before those that the decoder holds back, these would get the wrong index.
             for frame in stream.decode(None):
                 time = None if frame.pts is None else frame.pts * tick
-                if damaged and shown is not None and time is not None and time - shown > 1.5 * period:
-                    break  # the frames between were lost, so this one would get the wrong index
+                follows = time is not None and shown is not None and time - shown < 1.5 * period
+                if damaged and (container.format.name == "avi" or not follows):
+                    break
                 shown = time
                 yield frame
         if damaged:
             raise ValueError("the video is cut short or damaged" + (f" after {shown:.2f} s" if shown else ""))
 
 
-def _ends_early(
-    container: InputContainer, stream: av.VideoStream, packets: int, ends: dict[int, float], period: float
-) -> bool:
-    """Whether the header promises more. Of other containers, FFmpeg only estimates the length."""
-    name, tick = container.format.name, float(stream.time_base or 0)
-    reached = ends.get(stream.index, 0) + period / 2
-    if name == "avi":
-        return reached < stream.frames * tick
-    if name.startswith("mov"):
-        return packets < len(stream.index_entries)
-    if not name.startswith("matroska"):
-        return False
-    if length := stream.metadata.get("DURATION"):
-        hours, minutes, seconds = map(float, length.split(":"))
-        return reached < 3600 * hours + 60 * minutes + seconds
-    padding = 0.3 if container.streams.audio else 0  # sound codecs add samples at either end
-    return max(ends.values(), default=0) + period / 2 < (container.duration or 0) / av.time_base - padding
+def _matroska_length(path: Path) -> int:
+    """The bytes that its segment declares, or 0 in a live recording. FFmpeg only logs a shortfall."""
+    with path.open("rb") as file:
+        before, mark, rest = file.read(256).partition(b"\x18\x53\x80\x67")
+    width = 9 - rest[0].bit_length() if rest else 0  # the leading zeros say how long the number is
+    unknown = 2 ** (7 * width) - 1
+    size = int.from_bytes(rest[:width]) & unknown
+    return 0 if size == unknown else len(before + mark) + width + size
