@@ -187,6 +187,77 @@ def test_an_image_is_fitted_along_each_axis():
     assert fields.identify(fields.autoregressive((200, 200))).spread == (0, 0)
 
 
+@pytest.mark.parametrize(
+    ("rho", "spread", "hidden_rho"),
+    [((0.8, 0.8), (0.5, 0.5), 0.95), ((0.9, 0.7), (0.2, 0.6), 0.9), ((0.9, 0.9), (0.5, 0.5), 0.8)],
+)
+def test_the_mixing_of_rows_does_not_shrink_their_spread(rho, spread, hidden_rho):
+    model = {"rho": rho, "spread": spread, "hidden_rho": hidden_rho}
+    fits = [fields.identify(fields.doubly_stochastic((400, 500), **model, seed=n).values) for n in range(6)]
+    assert np.mean([fit.spread for fit in fits], axis=0) == pytest.approx(spread, abs=0.025)
+    assert np.mean([fit.rho for fit in fits], axis=0) == pytest.approx(rho, abs=0.015)
+
+
+def test_rows_that_no_field_matches_are_reported():
+    fit = fields.identify(fields.doubly_stochastic((200, 300), rho=(0.9995, 0.7), hidden_rho=0.9).values)
+    assert "may be too small" in fit.axes[1].report
+
+
+def test_every_kind_of_gap_is_the_same_and_hides_its_values():
+    x = fields.doubly_stochastic(5000, hidden_rho=0.9).values
+    gaps = np.random.default_rng(0).random(x.shape) < 0.1
+    junk = np.where(gaps, 1e9, x)
+    fits = [
+        fields.identify(junk, mask=gaps),
+        fields.identify(np.ma.masked_array(junk, gaps)),
+        *(fields.identify(np.where(gaps, value, x)) for value in (np.nan, np.inf, -np.inf)),
+    ]
+    assert all(fit.model == fits[0].model for fit in fits) and not fits[0].plain
+
+
+@pytest.mark.parametrize("family", ["tanh", "additive"])
+def test_a_sequence_with_gaps_gives_its_model_back(each_simd, family):
+    if family == "tanh":
+        truth = fields.Parameters(0.8, 0.9, 0.5, 1)
+        x = fields.doubly_stochastic(N, **truth._asdict()).values
+    else:
+        truth, x = fields.to_tanh(BASE), fields.additive(N, BASE).values
+    gaps = np.random.default_rng(0).random(N) < 0.1
+    gaps[:7] = gaps[30_000:50_000] = True
+    fit = fields.identify(x, mask=gaps)
+    assert fit.converged and fit.family == family
+    misses = np.subtract([fit.rho, fit.hidden_rho, fit.spread], truth[:3])
+    assert (abs(misses) < 3.5 * np.array(fit.errors[:3])).all() and max(fit.errors[:3]) < 0.02
+
+
+def test_the_smoother_across_gaps_equals_conditioning_on_the_steps_that_are_seen():
+    x = np.random.default_rng(0).normal(size=41)
+    x[[0, 10, 11, 25]] = np.nan
+    seen, prior = np.isfinite(x[1:] + x[:-1]), BASE.spread**2 * linalg.toeplitz(0.9 ** np.arange(40))
+    u, y = x[:-1][seen], (x[1:] - 0.5 * x[:-1])[seen]
+    gain = prior[:, seen] * u @ linalg.inv(np.outer(u, u) * prior[seen][:, seen] + np.eye(len(u)))
+    np.testing.assert_allclose(fields.posterior(x, BASE, mean=0).rho, 0.5 + gain @ y, atol=1e-9)
+
+
+@pytest.mark.parametrize("method", ["likelihood", "em"])
+def test_hidden_rho_alone_is_found_across_gaps(base, method):
+    gaps = np.random.default_rng(0).random(N) < 0.05
+    fit = fields.identify(base[0].values, mask=gaps, known=BASE, method=method)
+    assert fit.additive.hidden_rho == pytest.approx(0.9, abs=0.015)
+
+
+def test_an_image_with_holes_gives_its_model_and_its_maps():
+    field = fields.doubly_stochastic((400, 500), rho=(0.8, 0.5), spread=0.3, hidden_rho=0.95)
+    holes = np.random.default_rng(0).random((400, 500)) < 0.02
+    holes[:100] = holes[:, 300] = holes[200:260, 50:150] = True
+    fit = fields.identify(np.ma.masked_array(field.values + 50, holes))
+    assert [*fit.rho, *fit.spread] == pytest.approx([0.8, 0.5, 0.3, 0.3], abs=0.04)
+    assert (fit.mean, fit.variance) == pytest.approx((50, 1), abs=0.1)
+    whole = fields.correlation_maps(field.values).rho
+    assert fit.maps.converged and np.isfinite(fit.maps.rho).all()
+    assert rms((fit.maps.rho - field.rho)[:, ~holes]) < 1.1 * rms((whole - field.rho)[:, ~holes])
+
+
 def test_the_spread_does_not_run_away_on_equal_neighbours():
     fit = fields.identify(np.round(fields.autoregressive(50_000, rho=0.98, variance=9)))
     assert fit.converged
@@ -300,8 +371,10 @@ NOISE = np.random.default_rng(0).normal(size=100)
         (np.zeros((50, 50)), {}, "constant"),
         (NOISE[:31], {}, "at least 32 samples"),
         ([], {}, "at least 32 samples"),
-        ([*NOISE, np.nan], {}, "finite"),
-        (np.ma.masked_greater(NOISE, 1), {}, "finite"),
+        ([np.nan] * 100, {}, "no finite sample"),
+        (NOISE, {"mask": np.arange(100) % 2}, "pairs of finite neighbours"),
+        (np.full((40, 40), np.nan), {}, "no two finite neighbours"),
+        (NOISE, {"mask": [True]}, "mask has shape"),
         ([1, -1] * 50, {}, "no random part"),
         ([*NOISE, 1e40], {}, "too far"),
         (np.ones((40, 40, 3)), {}, "shape is"),
@@ -364,3 +437,11 @@ def test_the_command_prints_and_plots_a_sequence(tmp_path, capsys, base):
     (tmp_path / "x.npy").write_text("1 2 3")
     assert main(["identify", str(tmp_path / "x.npy")]) == 1
     assert "cannot read" in capsys.readouterr().err
+
+
+def test_the_command_leaves_out_transparent_pixels(tmp_path, capsys, images):
+    grey, hole = (128 + 25 * images[0].values).astype(np.uint8), np.zeros(images[0].values.shape, bool)
+    hole[20:50, 30:90] = True
+    Image.fromarray(np.dstack([grey * ~hole, np.uint8(255 * ~hole)])).save(tmp_path / "a.png")
+    assert main(["identify", str(tmp_path / "a.png"), "--json", "--plot", str(tmp_path / "maps.png")]) == 0
+    assert json.loads(capsys.readouterr().out)["rho"] == list(fields.identify(grey, mask=hole).rho)

@@ -1,7 +1,8 @@
 #pragma once
 
 // Estimates of the hidden correlation of a doubly stochastic sequence or image.
-// Each takes off `mean` first, which is by default the data's own.
+// Each takes off `mean` first, which is by default the data's own. All but the raster filter take samples
+// that are not finite as gaps.
 
 #include <span>
 

@@ -53,10 +53,12 @@ struct Fit {
 
 inline constexpr Index kMinSamples = 32;
 
+/// Samples that are not finite are gaps, in a sequence and in an image.
 Fit identify(std::span<const double> sequence, const IdentifyOptions& options = {});
 
 /// Fits the columns (axis 0) or the rows (axis 1) of an image, using evenly spaced lines of about 130,000
-/// samples in all. The errors allow for the likeness of neighbouring lines.
+/// samples in all. The errors allow for the likeness of neighbouring lines. Along rows, `parameters` and
+/// `errors` also allow for the mixing of rows; the other members describe the rows as they are.
 Fit identify(const Array<double>& image, int axis, const IdentifyOptions& options = {});
 
 /// The tanh model whose local correlation has the same mean, deviation and correlation of neighbours.

@@ -44,8 +44,13 @@ void require_all_finite(const Values& values, const char* name) {
 }
 
 template <class T>
-void require_image(const Array<T>& image, const char* name) {
+void require_plane(const Array<T>& image, const char* name) {
   require(image.shape().size() == 2 && !image.empty(), name, " must be 2-D and not empty");
+}
+
+template <class T>
+void require_image(const Array<T>& image, const char* name) {
+  require_plane(image, name);
   require_all_finite(image, name);
 }
 

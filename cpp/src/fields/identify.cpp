@@ -4,6 +4,7 @@
 #include "fields/hidden_rho.hpp"
 #include "fields/likelihood.hpp"
 #include "fields/moments.hpp"
+#include "fields/row_bias.hpp"
 #include "fields/sequence.hpp"
 
 namespace dimtarget::fields {
@@ -13,40 +14,47 @@ constexpr double kUnknown = std::numeric_limits<double>::infinity();
 constexpr double kSignificantGain = 9.2;  // the 1% point of chi-square with 2 degrees of freedom
 constexpr Index kImageSamples = Index{1} << 17;
 
-/// Lines whose bulk has zero mean and unit variance, and their plain autoregressive fit.
+/// Lines whose bulk has zero mean and unit variance, with NaN for gaps, and their plain autoregressive fit.
 struct Sample {
   Image lines;
   double mean, variance;
   double unit;                   ///< the variance of the bulk
   double bulk_rho;               ///< its correlation of neighbours
   double rounding_variance = 0;  ///< of a difference of two samples, if they come in steps
+  double steps = 0;              ///< from one sample to the next, where neither is a gap
   double rho = 0, innovation_variance = 0;
 
   Sample(std::span<const double> values, Index length) {
     require(length >= kMinSamples, "identification needs at least ", kMinSamples, " samples in a line, not ",
             length);
-    require(std::isfinite(mean_square(values)), "the data must be finite, without NaN or infinity");
     const Bulk bulk(values);
     const auto centred = [&](Index i) { return bulk.clipped(values[i]) - bulk.mean; };
     const Index count = std::ssize(values);
     mean = bulk.mean;
-    variance = mean_square(values, mean);
-    unit = average(count, [&](Index i) { return centred(i) * centred(i); });
+    variance = average_present(count, [&](Index i) { return (values[i] - mean) * (values[i] - mean); });
+    unit = average_present(count, [&](Index i) { return centred(i) * centred(i); });
     require(unit > 1e-24 * mean * mean, "the data is constant, so it has no correlation to identify");
-    require(variance < 1e24 * unit, "the data has values too far from the rest to be fitted");
-    bulk_rho = bounded(average(count - 1, [&](Index i) { return centred(i) * centred(i + 1); }) / unit);
+    bulk_rho =
+        bounded(average_present(count - 1, [&](Index i) { return centred(i) * centred(i + 1); }) / unit);
 
     lines = Image({count / length, length});
     const double gain = 1 / std::sqrt(unit);
-    double step = kUnknown;
+    double step = kUnknown, farthest = 0;
     for (Index i = 0; i < count; ++i) {
-      lines[i] = (values[i] - mean) * gain;
+      const double value = std::isfinite(values[i]) ? (values[i] - mean) * gain : kGap;
+      farthest = std::fmax(farthest, std::abs(value));
+      lines[i] = std::clamp(value, -kMaxMagnitude, kMaxMagnitude);
       if (i > 0 && values[i] != values[i - 1]) step = std::min(step, std::abs(values[i] - values[i - 1]));
     }
+    require(farthest * farthest < 1e24 * count, "the data has values too far from the rest to be fitted");
+    steps = std::round(sum_over_steps([](double, double) { return 1.0; }));
+    require(steps >= kMinSamples - 1, "identification needs at least ", kMinSamples - 1,
+            " pairs of finite neighbours, not ", steps);
     // Without ties, the smallest difference says nothing about rounding.
     if (over_steps([](double u, double x) { return u == x; }) > 0.01)
       rounding_variance = step * step / 6 / unit;
-    rho = bounded(lagged_product(lines, 0, 1) / over_steps([](double u, double) { return u * u; }));
+    rho = bounded(over_steps([](double u, double x) { return u * x; }) /
+                  over_steps([](double u, double) { return u * u; }));
     innovation_variance = over_steps([&](double u, double x) { return (x - rho * u) * (x - rho * u); });
     require(innovation_variance > 1e-10, "the data has no random part: each sample follows from the last");
   }
@@ -54,23 +62,31 @@ struct Sample {
   static double bounded(double rho) { return std::fmin(std::fmax(rho, -0.999999), 0.999999); }
 
   template <class Term>
-  double over_steps(const Term& term) const {
-    return average(lines.rows(), [&](Index r) {
-      return average(lines.cols() - 1, [&](Index c) { return term(lines(r, c), lines(r, c + 1)); });
-    });
+  double sum_over_steps(const Term& term) const {
+    return (lines.size() - lines.rows()) * average(lines.rows(), [&](Index r) {
+             const float* x = lines.row(r);
+             return average(lines.cols() - 1, [&](Index c) {
+               return std::isunordered(x[c], x[c + 1]) ? 0.0 : term(x[c], x[c + 1]);
+             });
+           });
   }
 
-  double steps() const { return lines.size() - lines.rows(); }
+  template <class Term>
+  double over_steps(const Term& term) const {
+    return sum_over_steps(term) / steps;
+  }
 
   /// The standard error of the mean of term(sample, next sample), from the scatter of 16 batches.
   template <class Term>
   double batch_error(const Term& term) const {
-    const Index size = (lines.size() - 1) / 16;
-    Vector batches(16);
-    for (Index b = 0; b < 16; ++b) {
-      const float* x = &lines[b * size];
-      batches[b] = average(size, [&](Index i) { return term(x[i], x[i + 1]); });
+    Vector terms;
+    terms.reserve(lines.size());
+    for (Index i = 1; i < lines.size(); ++i) {
+      if (!std::isunordered(lines[i - 1], lines[i])) terms.push_back(term(lines[i - 1], lines[i]));
     }
+    const std::size_t size = terms.size() / 16;
+    Vector batches(16);
+    for (std::size_t b = 0; b < 16; ++b) batches[b] = mean_of(std::span(terms).subspan(b * size, size));
     return std::sqrt(mean_square(batches, mean_of(batches)) / 15);
   }
 };
@@ -127,7 +143,7 @@ Fit fit_likelihood(const Sample& sample, const IdentifyOptions& options) {
     if (!rival || other.deviance < *rival) best = std::move(other);
   }
   const double plain_deviance =
-      sample.steps() * (std::log(2 * std::numbers::pi * sample.innovation_variance) + 1);
+      sample.steps * (std::log(2 * std::numbers::pi * sample.innovation_variance) + 1);
   // Alike lines overstate a gain in likelihood, so the spread must also stand clear of its own error.
   fit.plain = plain_deviance - best.deviance < kSignificantGain ||
               (sample.lines.rows() > 1 && best.converged && best.covariance(2, 2) > 1. / 25);
@@ -135,7 +151,7 @@ Fit fit_likelihood(const Sample& sample, const IdentifyOptions& options) {
   if (fit.plain) {
     fit.parameters = {.rho = sample.rho};
     const double scatter = sample.batch_error([&](double u, double x) { return u * (x - sample.rho * u); });
-    errors = {std::max(scatter, std::sqrt(sample.innovation_variance / sample.steps())), kUnknown, kUnknown};
+    errors = {std::max(scatter, std::sqrt(sample.innovation_variance / sample.steps)), kUnknown, kUnknown};
   } else {
     fit.parameters = parameters_at(best.at, best.family);
     errors = standard_errors(best);
@@ -144,7 +160,7 @@ Fit fit_likelihood(const Sample& sample, const IdentifyOptions& options) {
   fit.errors = errors;
   fit.family = best.family;
   fit.additive.innovation_variance *= sample.unit;
-  fit.deviance = (fit.plain ? plain_deviance : best.deviance) + sample.steps() * std::log(sample.unit);
+  fit.deviance = (fit.plain ? plain_deviance : best.deviance) + sample.steps * std::log(sample.unit);
   fit.converged = fit.plain || best.converged;
   fit.trace = std::move(best.trace);
   return fit;
@@ -182,6 +198,27 @@ void check(const IdentifyOptions& options) {
           "the tanh family is fitted only by the likelihood, with nothing known");
 }
 
+/// Evenly spaced ones of the lines that have two finite neighbours.
+template <class T>
+Sample lines_of(const Array<T>& image, int axis) {
+  const Index length = image.shape()[axis];
+  const auto at = [&](Index line, Index k) -> double { return axis == 0 ? image(k, line) : image(line, k); };
+  std::vector<Index> usable;
+  for (Index line = 0; line < image.shape()[1 - axis]; ++line) {
+    Index k = 1;
+    while (k < length && !(std::isfinite(at(line, k - 1)) && std::isfinite(at(line, k)))) ++k;
+    if (k < length || length == 1) usable.push_back(line);
+  }
+  require(!usable.empty(), "the image has no two finite neighbours along axis ", axis);
+  const Index all = std::ssize(usable), count = std::min(all, std::max<Index>(kImageSamples / length, 16));
+  Vector values(count * length);
+  for (Index i = 0; i < count; ++i) {
+    for (Index k = 0; k < length; ++k)
+      values[i * length + k] = at(usable[(2 * i + 1) * all / (2 * count)], k);
+  }
+  return {values, length};
+}
+
 }  // namespace
 
 Fit identify(std::span<const double> sequence, const IdentifyOptions& options) {
@@ -197,19 +234,18 @@ Fit identify(std::span<const double> sequence, const IdentifyOptions& options) {
 
 Fit identify(const Array<double>& image, int axis, const IdentifyOptions& options) {
   check(options);
-  require_image(image, "the image");
+  require_plane(image, "the image");
   require_within(axis, 0, 1, "axis");
   require(options.method == Method::likelihood && !options.known,
           "an image is fitted only by the likelihood, with nothing known");
-  const Index length = image.shape()[axis], all = image.shape()[1 - axis];
-  const Index count = std::min(all, std::max<Index>(kImageSamples / length, 16));
-  Vector values(count * length);
-  for (Index i = 0; i < count; ++i) {
-    const Index line = (2 * i + 1) * all / (2 * count);
-    for (Index k = 0; k < length; ++k) values[i * length + k] = axis == 0 ? image(k, line) : image(line, k);
-  }
-  const Sample sample(values, length);
-  return completed(fit_likelihood(sample, options), sample, options.method);
+  const Sample sample = lines_of(image, axis);
+  Fit fit = completed(fit_likelihood(sample, options), sample, options.method);
+  if (axis == 0 || fit.plain || image.rows() < kMinSamples) return fit;
+  const Fit down = fit_likelihood(lines_of(image, 0), options);
+  const IdentifyOptions alike{.family = fit.family};
+  return without_row_bias(std::move(fit), down.parameters, [&](const Image& simulated) {
+    return fit_likelihood(lines_of(simulated, 1), alike);
+  });
 }
 
 }  // namespace dimtarget::fields

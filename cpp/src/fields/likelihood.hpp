@@ -18,7 +18,7 @@ struct Optimum {
 };
 
 struct Observed {
-  const Image& lines;  ///< with zero mean and about unit variance
+  const Image& lines;  ///< with zero mean and about unit variance; NaN is a gap
   /// Added to the tanh model's innovations, which could otherwise shrink without end onto equal neighbours.
   double rounding_variance;
 };

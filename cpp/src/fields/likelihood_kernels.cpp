@@ -8,6 +8,11 @@ namespace {
 using fields::kStates;
 using fields::kTrials;
 
+/// A step to or from a gap tells nothing, and the hidden state only moves on.
+[[gnu::always_inline]] inline bool is_gap(const float* x, Index i) {
+  return __builtin_isunordered(x[i - 1], x[i]);
+}
+
 /// Adds step(1) ... step(count - 1) to the totals, moving to double precision before rounding builds up.
 template <class Step>
 [[gnu::always_inline]] inline void add_steps(Index count, double* totals, Step step) {
@@ -25,6 +30,11 @@ void additive(const float* x, Index count, const fields::AdditiveTrials& trials,
     Floats p{}, uncertainty = load(trials.hidden_variance + lane);
     const Floats q = uncertainty * (1 - r) * (1 + r);
     add_steps(count, deviances + lane, [&](Index i) {
+      if (is_gap(x, i)) [[unlikely]] {
+        p *= r;
+        uncertainty = r * r * uncertainty + q;
+        return Floats{};
+      }
       const float u = x[i - 1];
       const Floats error = x[i] - m * u - p * u, variance = u * u * uncertainty + v;
       const Floats share = uncertainty / variance;
@@ -43,7 +53,10 @@ void chain(const float* x, Index count, const fields::ChainTrials& trials, doubl
     Floats chance[kStates];
     for (int k = 0; k < kStates; ++k) chance[k] = broadcast(trials.stationary[k]);
     add_steps(count, deviances + lane, [&](Index i) {
+      const bool is_unseen = is_gap(x, i);
       const auto joint = [&](int k) {
+        if (is_unseen) [[unlikely]]
+          return chance[k];
         const Floats error = x[i] - load(trials.rho[k] + lane) * x[i - 1];
         const Floats exponent = load(trials.offset[k] + lane) - load(trials.weight[k] + lane) * error * error;
         return chance[k] * exp2(max(exponent, least_exponent));

@@ -24,7 +24,7 @@ struct ChainTrials {
   float stationary[kStates];
 };
 
-/// Each adds -2 log likelihood of x[1] ... x[count - 1] to the kTrials deviances.
+/// Each adds -2 log likelihood of x[1] ... x[count - 1] to the kTrials deviances. NaN is a gap.
 struct LikelihoodKernels {
   void (*additive)(const float* x, Index count, const AdditiveTrials& trials, double* deviances);
   void (*chain)(const float* x, Index count, const ChainTrials& trials, double* deviances);

@@ -22,6 +22,21 @@ Image row_processes(const Image& x, const Image& down) {
   return t;
 }
 
+/// The mean of the finite values in each pixel's window; 0 where there are none.
+Image local_mean(Image values, Threads threads) {
+  const auto is_finite = [](float value) { return std::isfinite(value); };
+  if (std::ranges::all_of(values, is_finite)) return window_mean(values, kVarianceWindow, threads);
+  Image share(values.shape());
+  for (Index i = 0; i < values.size(); ++i) {
+    share[i] = is_finite(values[i]);
+    if (!is_finite(values[i])) values[i] = 0;
+  }
+  share = window_mean(share, kVarianceWindow, threads);
+  values = window_mean(values, kVarianceWindow, threads);
+  for (Index i = 0; i < values.size(); ++i) values[i] = share[i] > 0 ? values[i] / share[i] : 0;
+  return values;
+}
+
 Image innovation_variance(const Image& t, const Image& along, Threads threads) {
   Image squares(t.shape()), power = t;
   for (float& value : power) value *= value;
@@ -31,8 +46,8 @@ Image innovation_variance(const Image& t, const Image& along, Threads threads) {
       squares(r, c) = error * error;
     }
   }
-  Image variance = window_mean(squares, kVarianceWindow, threads);
-  power = window_mean(power, kVarianceWindow, threads);
+  Image variance = local_mean(std::move(squares), threads);
+  power = local_mean(std::move(power), threads);
   // No less than the largest allowed correlation leaves. This bounds the weights on smooth images.
   constexpr float kLeastShare = 1 - kMaxLocalRho * kMaxLocalRho;
   for (Index i = 0; i < t.size(); ++i) variance[i] = std::max(variance[i], kLeastShare * power[i] + 1e-20F);
@@ -53,6 +68,7 @@ struct Solver {
     Array<double> weights({t.rows(), quick_width(t.cols())}, 0), right = weights;
     for (Index r = 0; r < t.rows(); ++r) {
       for (Index c = 1; c < t.cols(); ++c) {
+        if (!std::isfinite(t(r, c - 1) + t(r, c))) continue;  // a gap leaves the prior alone
         const double u = t(r, c - 1), share = u / variance(r, c);
         weights(r, c) = share * u;
         right(r, c) = share * (t(r, c) - centre * u);
@@ -72,7 +88,7 @@ struct Solver {
 // Swapping the axes is approximate: the two passes commute only where the correlations are smooth.
 CorrelationMaps correlation_maps(const Image& image, const Prior& prior, const MapOptions& options,
                                  Threads threads) {
-  const Standardised x(image, prior);
+  const Standardised x(image, prior, Gaps::kept);
   require_within(options.rounds, 1, 100, "rounds");
   require_within(options.max_iterations, 1, 1e6, "max_iterations");
   const double unit = x.deviation > 0 ? x.deviation * x.deviation : 1;

@@ -1,5 +1,6 @@
 #include "fields/sequence.hpp"
 
+#include <iterator>
 #include <numbers>
 
 #include "fields/checks.hpp"
@@ -11,7 +12,6 @@ namespace {
 double checked_mean(std::span<const double> sequence, const Additive& model, std::optional<double> mean) {
   check(model);
   require(sequence.size() >= 3, "the sequence needs at least 3 samples, but has ", sequence.size());
-  require(std::isfinite(mean_of(sequence)), "the sequence must be finite, without NaN or infinity");
   require_finite(mean.value_or(0), "mean");
   return mean ? *mean : Bulk(sequence).mean;
 }
@@ -21,6 +21,12 @@ constexpr const char* kOverflow = "the arithmetic overflowed: the sequence is fa
 }  // namespace
 
 Bulk::Bulk(std::span<const double> values) {
+  std::vector<double> present;
+  if (!std::isfinite(mean_of(values))) {
+    std::ranges::copy_if(values, std::back_inserter(present), [](double x) { return std::isfinite(x); });
+    values = present;
+  }
+  require(!values.empty(), "the data has no finite sample");
   std::vector<double> few(std::min<std::size_t>(values.size(), 1021));
   for (std::size_t i = 0; i < few.size(); ++i) few[i] = values[i * values.size() / few.size()];
   const auto quantile = [&](double share) {
@@ -48,7 +54,8 @@ Posterior solve_posterior(std::span<const double> sequence, const Additive& mode
   // A pivot is the ratio of two leading minors. Their recursion has no division for the next step to wait on.
   double minor = 1, last_minor = 1, partial = 0;  // this start takes r^2 off the first diagonal element
   for (Index i = 0; i < n; ++i) {
-    const double u = sequence[i] - mean, y = sequence[i + 1] - mean - m * u;
+    const bool is_seen = std::isfinite(sequence[i] + sequence[i + 1]);  // or else the step tells nothing
+    const double u = is_seen ? sequence[i] - mean : 0, y = is_seen ? sequence[i + 1] - mean - m * u : 0;
     const double diagonal = (i + 1 < n ? 1 + r * r : 1) + ratio * u * u;
     last_minor = std::exchange(minor, diagonal * minor - r * r * last_minor);
     const double inverse_pivot = variance[i] = last_minor / minor;
@@ -89,14 +96,16 @@ Filtered kalman(std::span<const double> sequence, const Additive& model, double 
     if (i >= 0) {
       result.error[i] = error;
       result.variance[i] = variance;
-      result.deviance += std::log(2 * std::numbers::pi * variance) + error * error * inverse;
     }
-    // Here p is still the one that led to this sample, so it is updated first and then stepped on.
-    x += a * error * inverse;
-    p += b * error * inverse;
-    c -= b * b * inverse;
-    a *= noise_variance * inverse;
-    b *= noise_variance * inverse;
+    if (std::isfinite(sequence[i + 1])) {
+      if (i >= 0) result.deviance += std::log(2 * std::numbers::pi * variance) + error * error * inverse;
+      // Here p is still the one that led to this sample, so it is updated first and then stepped on.
+      x += a * error * inverse;
+      p += b * error * inverse;
+      c -= b * b * inverse;
+      a *= noise_variance * inverse;
+      b *= noise_variance * inverse;
+    }
     if (i >= 0) result.rho[i] = m + p;
     p *= r;
     b *= r;

@@ -15,17 +15,23 @@ inline void check(const Prior& prior) {
 
 inline float clamped_rho(double rho) { return std::clamp(rho, -kMaxLocalRho, kMaxLocalRho); }
 
+enum class Gaps { refused, kept };
+
 /// An image with zero mean and unit variance (all zero if it was constant), and the prior's correlations.
 struct Standardised {
   Image values;
   double deviation = 0;
   PerAxis rho;
 
-  Standardised(const Image& image, const Prior& prior) : values(image.shape()) {
-    require_image(image, "the image");
+  Standardised(const Image& image, const Prior& prior, Gaps gaps = Gaps::refused) : values(image.shape()) {
+    require_plane(image, "the image");
+    if (gaps == Gaps::refused) require_all_finite(image, "the image");
     check(prior);
-    const double mean = prior.mean ? *prior.mean : mean_of(image);
-    deviation = std::sqrt(mean_square(image, mean));
+    const double mean =
+        prior.mean ? *prior.mean : average_present(image.size(), [&](Index i) { return image[i]; });
+    deviation = std::sqrt(
+        average_present(image.size(), [&](Index i) { return (image[i] - mean) * (image[i] - mean); }));
+    require(!std::isnan(deviation), "the image has no finite pixel");
     const double gain = deviation > 0 ? 1 / deviation : 0;
     for (Index i = 0; i < image.size(); ++i) values[i] = (image[i] - mean) * gain;
     rho = prior.rho

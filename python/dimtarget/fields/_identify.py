@@ -97,6 +97,7 @@ class ImageFit:
 def identify(
     data: ArrayLike,
     *,
+    mask: ArrayLike | None = None,
     method: Literal["likelihood", "em", "published", "published_sign"] = _OPTIONS["method"],
     family: Literal["best", "tanh", "additive"] = _OPTIONS["family"],
     known: Additive | None = None,
@@ -108,7 +109,9 @@ def identify(
     Parameters
     ----------
     data
-        Finite and not constant, with at least 32 samples along each axis.
+        Not constant, with at least 32 samples along each axis.
+    mask
+        True where samples are to be ignored. So are NaN, infinity and the masked values of a masked array.
     method
         The others seek only `hidden_rho` of the additive model, and only in a sequence. "em" is consistent
         but slow. Both published methods are inconsistent: they end near 1 whatever the truth.
@@ -121,6 +124,10 @@ def identify(
         The first `hidden_rho` of the other methods.
     """
     values = as_values(data, "data")
+    if mask is not None:
+        if np.shape(mask) != values.shape:
+            raise ValueError(f"mask has shape {np.shape(mask)}, but the data has {values.shape}")
+        values = np.where(np.asarray(mask, bool), np.nan, values)
     options = {
         "method": method,
         "family": family,

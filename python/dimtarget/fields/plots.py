@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from dimtarget.fields._arguments import as_values
 from dimtarget.fields._hidden import posterior
 from dimtarget.fields._identify import Fit, ImageFit
 
@@ -17,7 +18,7 @@ _MAX_SAMPLES = 2000  # more would run together
 def image_fit(fit: ImageFit, *, classes: int = 2) -> Figure:
     """The image, its local correlation along each axis, and its segments."""
     figure = Figure(figsize=(11, 8), layout="constrained")
-    grey = np.percentile(fit.image.astype(float), [0.1, 99.9])
+    grey = np.percentile(fit.image[np.isfinite(fit.image)].astype(float), [0.1, 99.9])
     span = fit.maps.rho.min(), fit.maps.rho.max()
     panels: list[tuple[str, ArrayLike, str, Any]] = [
         ("Image", fit.image, "gray", grey),
@@ -34,7 +35,7 @@ def image_fit(fit: ImageFit, *, classes: int = 2) -> Figure:
 
 def sequence_fit(sequence: ArrayLike, fit: Fit) -> Figure:
     """The first 2000 samples, and the MAP of their local correlation with two deviations either side."""
-    shown = np.asarray(sequence)[:_MAX_SAMPLES]
+    shown = as_values(sequence, "sequence", 1)[:_MAX_SAMPLES]
     rho, variance = posterior(shown, fit.additive, mean=fit.mean)
     figure = Figure(figsize=(11, 6), layout="constrained")
     top = figure.add_subplot(2, 1, 1, ylabel="Value")
