@@ -93,5 +93,59 @@ def test_a_journal_keeps_only_data(tmp_path):
 
 def test_format_1_is_read(tmp_path):
     journal = shutil.copy(Path(__file__).parent / "fixtures" / "journal-v1.sqlite", tmp_path)
-    with batch._journal.open_journal(Path(journal)) as kept:
-        assert kept.read("three") == [0, 1, 2]
+    for _ in range(2):  # the first opening upgrades it
+        assert batch.run({"four": partial(list, range(4))}, journal=journal) == {"four": [0, 1, 2, 3]}
+        with batch._journal.open_journal(Path(journal)) as kept:
+            assert kept.read("three") == [0, 1, 2]
+
+
+def test_a_change_that_keeps_size_and_time_is_noticed(tmp_path):
+    (file := tmp_path / "in" / "deep" / "input").parent.mkdir(parents=True)
+    for text in ("old", "new"):
+        draft = tmp_path / "draft"
+        draft.write_text(text)
+        os.utime(draft, (0, 0))
+        time.sleep(0.02)  # a file system's clock moves in ticks
+        draft.replace(file)
+        task = partial(read_below, tmp_path / "in", "deep/input")
+        assert batch.run({"a": task}, journal=tmp_path / "journal") == {"a": text}
+
+
+def read_below(folder, name):
+    return (folder / name).read_text()
+
+
+def test_a_journal_may_lie_in_an_input_folder(tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    task = partial(logged_with, folder, str(tmp_path / "log"))
+    for _ in range(2):
+        batch.run({"a": task}, journal=folder / "journal")
+    assert (tmp_path / "log").read_text() == "1\n"
+
+
+def logged_with(_, log):
+    return logged(log, 1)
+
+
+def test_a_damaged_result_is_worked_out_again(tmp_path):
+    log, journal = tmp_path / "log", tmp_path / "journal"
+    batch.run(tasks_of(log, [1, 3, 4]), journal=journal)
+    third, half = np.float64(1 / 3).tobytes(), np.float64(1 / 2).tobytes()
+    journal.write_bytes(journal.read_bytes().replace(third, half))
+    assert batch.run(tasks_of(log, [1, 3, 4]), journal=journal)["task 1"].tolist() == [1 / 3] * 2
+    assert log.read_text().split() == ["1", "3", "4", "3"]
+
+
+def test_no_damage_gives_a_wrong_result(tmp_path):
+    tasks = {f"task {n}": partial(list, range(n, n + 50)) for n in range(20)}
+    right = batch.run(tasks, journal=tmp_path / "whole")
+    whole, rng, outcomes = (tmp_path / "whole").read_bytes(), np.random.default_rng(0), set()
+    for trial, place in enumerate(rng.choice(np.flatnonzero(np.frombuffer(whole, np.uint8)), 300)):
+        damaged = bytearray(whole if trial % 10 else whole[: place + 1])
+        damaged[place] ^= 1 << int(rng.integers(8))
+        (journal := tmp_path / f"{trial}.journal").write_bytes(damaged)
+        try:
+            outcomes.add(batch.run(tasks, journal=journal) == right)
+        except (OSError, ValueError) as error:
+            outcomes.add(journal.name in str(error) and "refused")
+    assert outcomes == {True, "refused"}

@@ -10,10 +10,12 @@ import numpy as np
 import pytest
 from astropy.io import fits
 from distributed import Client, LocalCluster
+from spectral.io import envi
 
 import dimtarget as dt
 from command_line import command_line
 from dimtarget import batch
+from planting import assert_exactly, noise, plant
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +70,7 @@ def test_a_killed_worker_loses_and_doubles_no_row(files, client, tmp_path):
 
 def test_the_command_line_uses_a_scheduler(files, client, capsys):
     cli, line = command_line(capsys), f"detect {files / '0.npy'} {files / '1.npy'}"
-    with mock.patch.object(dt, "Detector", side_effect=AssertionError("searched here")):
+    with mock.patch.object(batch._search, "Detector", side_effect=AssertionError("searched here")):
         remote = cli(f"{line} --scheduler {client.scheduler.address}")
     assert remote == cli(line)
 
@@ -86,7 +88,7 @@ def test_an_absent_scheduler_gives_one_line(files, capsys, monkeypatch, scheme, 
 def test_a_journal_is_reused_only_for_the_same_options(files, tmp_path):
     paths, journal = dt.io.list_images(files)[:3], tmp_path / "journal"
     predictor = dt.predictors.TileLeastSquares
-    with mock.patch.object(dt, "Detector", wraps=dt.Detector) as detector:
+    with mock.patch.object(batch._search, "Detector", wraps=dt.Detector) as detector:
         first = batch.detect_files(paths, journal=journal, pfa=1e-5, predictor=predictor())
         assert_same(
             batch.detect_files(paths, predictor=predictor(), threads=1, pfa=1e-5, journal=journal), first
@@ -173,3 +175,26 @@ def test_ctrl_c_does_not_wait_for_running_tasks():
         release.set()
     signal.signal(signal.SIGINT, handler)
     queued.assert_not_called()
+
+
+@pytest.mark.parametrize(("given", "options"), [("cubes/0.hdr", {}), ("cubes", {"clip": True})])
+def test_a_journal_notices_new_data_behind_a_header(tmp_path, given, options):
+    (tmp_path / "cubes").mkdir()
+    for number in range(2):
+        envi.save_image(str(tmp_path / f"cubes/{number}.hdr"), np.zeros((80, 80, 1), "f4"), interleave="bip")
+    for place in (20, 20), (60, 50):
+        time.sleep(0.02)  # a file system's clock moves in ticks
+        plant(noise((80, 80)), [place], 40).astype("f4").tofile(tmp_path / "cubes/0.img")
+        (found,) = batch.detect_files(tmp_path / given, journal=tmp_path / "journal", **options).values()
+        assert_exactly(found, [place])
+
+
+def test_a_journal_notices_a_new_mask_that_tiles_read_in_parts(tmp_path):
+    np.save(path := tmp_path / "a.npy", plant(noise(), [(30, 30), (100, 150)], 40))
+    for hidden, left in (np.s_[:60], (100, 150)), (np.s_[60:], (30, 30)):
+        mask = np.zeros(noise().shape, np.uint8)
+        mask[hidden] = 1
+        time.sleep(0.02)
+        np.save(tmp_path / "mask.npy", mask)
+        found = batch.detect_mosaic(path, tile=128, mask=tmp_path / "mask.npy", journal=tmp_path / "journal")
+        assert_exactly(found, [left])

@@ -1,3 +1,4 @@
+import ast
 import re
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ from PIL import Image
 
 import dimtarget as dt
 from command_line import command_line
+from dimtarget.batch import _search
 
 SHAPE = (100, 140)
 HEADER = "image,frame,row,col,score,amplitude,flux,size,position_error,track,flags\n"
@@ -100,7 +102,7 @@ def test_false_per_frame_is_spread_over_unmasked_pixels(cli):
 
 def test_options_reach_the_detector(cli):
     options = {"pfa": 1e-5, "size": [2, 4.5], "predictor": "smooth", "threshold": "clutter", "threads": 1}
-    with mock.patch.object(dt, "detect", wraps=dt.detect) as detect:
+    with mock.patch.object(_search, "search_array", wraps=_search.search_array) as detect:
         run = cli("detect --size 2,4.5 images --pfa 1e-5 --predictor smooth --threshold clutter --threads 1")
     assert run.status == 0
     assert options.items() <= detect.call_args.kwargs.items()
@@ -109,7 +111,7 @@ def test_options_reach_the_detector(cli):
 def test_calibrate(cli):
     for seed in range(4):
         save(f"clean/{seed}.png", np.random.default_rng(seed).normal(1000, 3, (512, 512)).astype(np.uint16))
-    with mock.patch.object(dt, "detect", wraps=dt.detect) as detect:
+    with mock.patch.object(_search, "search_array", wraps=_search.search_array) as detect:
         run = cli("detect images/a2.png --calibrate clean")
     assert (run.status, run.places) == (0, [("a2.png", 0, 30, 100)])
     assert not isinstance(detect.call_args.kwargs["threshold"], str)
@@ -118,7 +120,7 @@ def test_calibrate(cli):
 def test_crowded_notice(cli):
     found, _ = dt.detect(scene((30, 100)), return_summary=True)
     summary = mock.Mock(valid_pixels=1, expected_false=0.1, background="clutter", crowded=True, reason="")
-    with mock.patch.object(dt, "detect", return_value=(found, summary)):
+    with mock.patch.object(_search, "search_array", return_value=(found, summary)):
         assert re.search("Crowded: a2.png.*--predictor smooth", cli("detect images/a2.png").err)
 
 
@@ -133,7 +135,7 @@ def test_unreadable_file_does_not_cost_the_others(cli):
 
 def test_interrupt_leaves_the_earlier_table(cli):
     earlier = Path("other.csv").read_text()
-    with mock.patch.object(dt, "detect", side_effect=KeyboardInterrupt):
+    with mock.patch.object(_search, "search_array", side_effect=KeyboardInterrupt):
         assert cli("detect images -o other.csv").status == 130
     assert Path("other.csv").read_text() == earlier
 
@@ -208,6 +210,8 @@ def test_evaluate_says_when_truth_is_left_out(cli):
         ("detect images --report absent/page.html", "does not exist"),
         ("detect images --report truth.csv", "must end in .html"),
         ("detect images -o a.csv --tracks a.csv", "a name of its own"),
+        ("detect images -o a.csv --tracks a.csv.meta.json", "a name of its own"),
+        ("detect images -o a.csv --tracks a.csv.journal", "a name of its own"),
         ("detect images --video a.mp4", "takes one clip"),
         ("detect images/a2.png --video a.gif", "must end in .mp4"),
         ("detect images/a2.png --clip", "give the folder of frames"),
@@ -253,3 +257,13 @@ def test_help_does_without_the_slow_imports():
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "dimtarget.cli.detect" in modules.split()
     assert not {"scipy", "rich", "matplotlib", "av", "dimtarget.batch"} & set(modules.split())
+
+
+def test_the_commands_import_nothing_private_from_other_packages():
+    imported = set()
+    for file in (Path(dt.__file__).parent / "cli").glob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                imported |= {f"{getattr(node, 'module', '')}.{alias.name}" for alias in node.names}
+    assert "dimtarget.io" in imported
+    assert {x for x in imported if "._" in x and not x.startswith("dimtarget.cli.")} == set()

@@ -1,5 +1,6 @@
 """`detect` and `evaluate` on clips, volumes, cubes, FITS files and pipes."""
 
+import csv
 import json
 import os
 import shutil
@@ -17,6 +18,7 @@ from astropy.io import fits
 
 import dimtarget as dt
 from command_line import command_line, start
+from dimtarget import batch
 from dimtarget.batch._reading import Reading
 from dimtarget.batch._search import Search
 
@@ -300,20 +302,76 @@ def wait_for(condition):
 
 
 def lines_written():
-    return max((path.read_bytes().count(b"\n") for path in Path().glob(".*.part")), default=0)
+    drafts = [path.read_bytes() for path in Path().glob(".*.part")]
+    return max((draft.count(b"\n") for draft in drafts if draft.startswith(b"image,")), default=0)
 
 
-def test_ctrl_c_ends_a_live_stream_and_keeps_its_rows(cli):
-    with start(f"{RAW} -o found.csv --tracks tracks.csv") as process:
-        process.stdin.write(CLIP.astype(">u2").tobytes())
-        process.stdin.flush()
-        wait_for(lambda: lines_written() == 21)
-        os.killpg(process.pid, signal.SIGINT)
-        assert process.wait(10) == 130
+def feed(process):
+    """The clip, and a part of a further frame."""
+    process.stdin.write(CLIP.astype(">u2").tobytes() + bytes(100))
+    process.stdin.flush()
+    wait_for(lambda: lines_written() == 21)
+
+
+def before_the_tracks_are_written(code):
+    """Python that makes the last step of a run say so, and run `code`."""
+    return (
+        "import os, signal, time, dimtarget.batch._outputs as o; table = o.track_table\n"
+        f"def slow(found, **times):\n    if len(found): print(flush=True); {code}\n"
+        "    return table(found, **times)\no.track_table = slow"
+    )
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_ends_a_live_stream_and_its_outputs_get_their_time(cli, stop):
+    setup = "signal.signal(signal.SIGHUP, signal.SIG_DFL)\n" + before_the_tracks_are_written("time.sleep(1)")
+    with start(
+        f"{RAW} -o found.csv --tracks tracks.csv --video v.mp4 --report r.html", setup=setup
+    ) as process:
+        feed(process)
+        os.killpg(process.pid, stop)
+        assert process.wait(60) == 128 + stop
+        assert b"error" not in process.stderr.read()
+    assert len(read("found.csv")) == 20 and len(Path("tracks.csv").read_text().splitlines()) == 2
+    assert len(list(dt.io.frames("v.mp4"))) == 20 and '"frames":20' in Path("r.html").read_text()
+    assert not [*Path().glob(".*"), *Path().glob("*.partial")]
+
+
+def test_a_signal_just_after_the_end_of_the_stream_loses_nothing(cli):
+    """Ctrl-C also ends the program that feeds the pipe, which may be the quicker."""
+    setup = before_the_tracks_are_written("os.kill(os.getpid(), signal.SIGINT)")
+    with start(f"{RAW} -o found.csv --tracks tracks.csv", setup=setup) as process:
+        process.communicate(CLIP.astype(">u2").tobytes())
+    assert process.returncode == 130
     assert len(read("found.csv")) == 20 and len(Path("tracks.csv").read_text().splitlines()) == 2
 
 
-def test_ctrl_c_gets_through_native_code(cli):
+def test_a_live_run_finishes_its_files_when_the_reader_of_its_rows_is_gone(cli):
+    with start(f"{RAW} --tracks tracks.csv --format jsonl") as process:
+        for pixels in CLIP[:3]:
+            process.stdin.write(pixels.astype(">u2").tobytes())
+            process.stdin.flush()
+            process.stdout.readline()
+        process.stdout.close()
+        process.stdin.write(CLIP[3].astype(">u2").tobytes())
+        process.stdin.flush()
+        assert process.wait(60) == 141
+    assert [row["count"] for row in csv.DictReader(Path("tracks.csv").read_text().splitlines())] == ["3"]
+
+
+def test_further_signals_end_a_live_run_that_is_stuck(cli):
+    setup = before_the_tracks_are_written("time.sleep(600)")
+    with start(f"{RAW} -o found.csv --tracks tracks.csv", setup=setup) as process:
+        try:
+            feed(process)
+            wait_for(lambda: process.send_signal(signal.SIGINT) or process.poll() == 130)
+        finally:
+            process.kill()
+    assert len(read("found.csv.partial")) == 20 and not list(Path().glob(".*"))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_gets_through_native_code(cli, stop):
     stuck = "import dimtarget as dt, hashlib; push = dt.Detector.push; left = iter(range(5))\n"
     stuck += "dt.Detector.push = lambda *a, **k: push(*a, **k) if next(left, 9) < 9 else "
     stuck += "print(flush=True) or hashlib.pbkdf2_hmac('sha512', b'', b'', 10**9)"
@@ -321,29 +379,36 @@ def test_ctrl_c_gets_through_native_code(cli):
         try:
             process.stdout.readline()
             time.sleep(0.1)
-            os.killpg(process.pid, signal.SIGINT)
-            assert process.wait(10) == 130
+            os.killpg(process.pid, stop)
+            assert process.wait(10) == 128 + stop
         finally:
             process.kill()
     assert len(read("found.csv.partial")) == 5 and not lines_written() and not Path("found.csv").exists()
 
 
-@pytest.mark.parametrize("workers", ["", "--workers 2"])
-def test_the_same_command_resumes_after_ctrl_c(cli, workers):
+@pytest.mark.parametrize(
+    ("workers", "stop"),
+    [("", signal.SIGINT), ("--workers 2", signal.SIGINT), ("--workers 2", signal.SIGTERM)],
+)
+def test_the_same_command_resumes_after_a_signal(cli, workers, stop):
     for number in range(10):
         np.save(f"clip{number}.npy", np.tile(CLIP, (2, 1, 1)))
     line = "detect " + " ".join(f"clip{number}.npy" for number in range(10))
     Path("found.csv").write_text("earlier")
     with start(f"{line} -o found.csv {workers}") as process:
         wait_for(lambda: lines_written() > 100)
-        os.killpg(process.pid, signal.SIGINT)
+        os.killpg(process.pid, stop)
         _, errors = process.communicate(timeout=10)  # the pipes close when the workers are gone too
-    assert process.returncode == 130 and b"the same command resumes" in errors and b"Traceback" not in errors
+    assert (
+        process.returncode == 128 + stop
+        and b"the same command resumes" in errors
+        and b"Traceback" not in errors
+    )
     assert Path("found.csv").read_text() == "earlier" and "clip1.npy" in dt.io.read_detections(
         "found.csv.partial"
     )
 
-    with mock.patch.object(dt, "Detector", wraps=dt.Detector) as detector:
+    with mock.patch.object(batch._search, "Detector", wraps=dt.Detector) as detector:
         assert cli(f"{line} -o found.csv").status == 0
     assert detector.call_count <= 9
     assert Path("found.csv").read_text() == cli(line).out
@@ -366,3 +431,42 @@ def test_a_full_disk_leaves_earlier_files_whole(cli, line, culprit):
     (message,) = errors.decode().splitlines()
     assert process.returncode == 1 and message.startswith("dimtarget: error: ") and culprit in message
     assert Path(culprit).read_text() == "earlier" and not list(Path().glob(".*.part"))
+
+
+def test_a_users_file_under_the_name_for_partial_rows_stays(cli):
+    def stop_at_frame_5(_, result):
+        if result.number == 5:
+            raise KeyboardInterrupt
+
+    Path("found.csv.partial").write_text("my notes")
+    with pytest.raises(KeyboardInterrupt):
+        batch.write_outputs(batch.Job("clip.npy"), "found.csv", watch=stop_at_frame_5)
+    assert len(read("found.csv.2.partial")) == 6
+    assert cli("detect clip.npy -o found.csv").status == 0
+    assert [(path.name, path.read_text()) for path in Path().glob("*.partial")] == [
+        ("found.csv.partial", "my notes")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "side_file"),
+    [
+        ("detect frames -o found.csv", "found.csv.journal"),
+        ("detect frames -o found.csv", "found.csv.meta.json"),
+        ("simulate clip.npy --shape 64 64", "clip.csv"),
+    ],
+)
+def test_a_side_file_never_replaces_one_of_the_users(cli, line, side_file):
+    Path(side_file).write_text(mine := "frame,row,col,height,width\n0,1,2,3,4\n")
+    run = cli(line)
+    assert run.status == 1 and side_file in run.err
+    assert Path(side_file).read_text() == mine and np.array_equal(np.load("clip.npy"), CLIP)
+
+
+def test_simulate_replaces_its_own_truth_and_one_that_is_named(cli):
+    assert cli("simulate a.npy --shape 64 64 --frames 1").status == 0
+    assert cli("simulate a.npy --shape 64 64 --frames 2").status == 0
+    assert list(dt.io.read_truth("a.csv")) == [("a", 0), ("a", 1)]
+    assert "not the truth of a.tif" in cli("simulate a.tif --shape 64 64").err
+    assert cli("simulate a.tif --shape 64 64 --truth a.csv").status == 0
+    assert list(dt.io.read_truth("a.csv")) == [("a", 0)]

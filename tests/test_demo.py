@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 import dimtarget as dt
+from dimtarget import demo as _demo
 from dimtarget.cli import main
-from dimtarget.plot import _demo
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2, 99])

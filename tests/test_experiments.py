@@ -112,7 +112,7 @@ def test_labelled_files_are_found_beside_the_experiment():
     with pytest.raises(ValueError, match="is an input"):
         experiments.run(file, output="set/images")
     written("image,row,col,height,width\nother,20,30,3,3\n", "set/truth.csv")
-    with pytest.raises(ValueError, match="no truth for '0'"):
+    with pytest.raises(ValueError, match="names none of the images"):
         experiments.run(file)
 
 
@@ -236,3 +236,13 @@ def test_filter_experiments_on_the_reference_picture(name, grid, expected):
     Image.fromarray(skimage.data.camera()).save("camera.png")
     options = experiments.load(name).options | {"image": str(Path("camera.png").absolute())}
     assert_allclose(means(shipped(name, seeds=1, grid=grid, options=options), "error"), expected, atol=0.006)
+
+
+def test_frames_beyond_a_clips_boxes_are_scored_only_if_declared_empty():
+    clip = np.random.default_rng(0).normal(size=(10, 64, 64))
+    clip[:, 20, 30] += 50
+    np.save("clip.npy", clip)
+    written("frame,row,col,height,width\n" + "".join(f"{t},20,30,3,3\n" for t in range(4)), "clip.csv")
+    options = '[options]\nimages = "clip.npy"\ntruth = "clip.csv"\nstream = false\npfa = 1e-9\nsize = 1'
+    text = f'version = 1\nstudy = "data"\n{options}\n[grid]\nunlabelled_empty = [false, true]'
+    assert_allclose(means(experiments.run(written(text)), "false_per_frame"), [0, 0.6])

@@ -3,9 +3,10 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from dimtarget._array_search import score_map
 from dimtarget._calibration import Calibration
 from dimtarget._core import __version__
-from dimtarget._detect import calibrate, detect, score_map
+from dimtarget._detect import calibrate, detect
 from dimtarget._detector import Detector
 from dimtarget._models import load
 from dimtarget._results import Flag, Summary, track_table

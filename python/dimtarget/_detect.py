@@ -1,51 +1,50 @@
-"""The detector on whole arrays."""
+"""`detect` and `calibrate`, for arrays and files alike."""
 
+import os
+import sys
 from collections.abc import Iterable
-from typing import Any, Literal, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from dimtarget._arrays import as_pixels
+from dimtarget._array_search import fit_calibration, search_array
 from dimtarget._calibration import Calibration
-from dimtarget._core import detect as _core
 from dimtarget._layout import arrange
-from dimtarget._options import Options, core_options
-from dimtarget._results import Summary, Table, table_of
+from dimtarget._options import FileOptions
+from dimtarget._results import Summary, Table
+
+if TYPE_CHECKING:
+    from dimtarget.io import Source
+
+_Input: TypeAlias = "ArrayLike | str | os.PathLike[str] | Source"
 
 
-class _Arguments(Options, total=False):
-    mask: ArrayLike | None
+class _Arguments(FileOptions, total=False):
     times: ArrayLike | None
-    channel_axis: int | None
-    spatial_dims: int | None
 
 
 @overload
 def detect(
-    image: ArrayLike, *, return_summary: Literal[False] = False, **options: Unpack[_Arguments]
+    image: _Input, *, return_summary: Literal[False] = False, **options: Unpack[_Arguments]
 ) -> Table: ...
 @overload
 def detect(
-    image: ArrayLike, *, return_summary: Literal[True], **options: Unpack[_Arguments]
+    image: _Input, *, return_summary: Literal[True], **options: Unpack[_Arguments]
 ) -> tuple[Table, Summary]: ...
 def detect(
-    image: ArrayLike,
-    *,
-    mask: ArrayLike | None = None,
-    times: ArrayLike | None = None,
-    channel_axis: int | None = None,
-    spatial_dims: int | None = None,
-    return_summary: bool = False,
-    **options: Unpack[Options],
+    image: _Input, *, return_summary: bool = False, **options: Unpack[_Arguments]
 ) -> Table | tuple[Table, Summary]:
-    """Find small targets in an image, or in a stack of frames.
+    """Find small targets in an image, a stack of frames or a file.
 
     Parameters
     ----------
     image
         Integers or floats: a signal, an image (row, col) or a clip (frame, row, col). It is never changed.
         A clip gives the rows that a `Detector` would.
+
+        A path or a `dimtarget.io.Source` gives the rows of `dimtarget detect`, by the file's own axes, mask,
+        times and coordinates. It also takes the options of `dimtarget.batch.Job`, such as `clip=True`.
     pfa : float, default 1e-6
         The expected number of false detections per pixel and frame.
     size : float or sequence, optional
@@ -101,50 +100,18 @@ def detect(
         The same for one target throughout a clip; -1 for a still.
     flags
         Bits of `Flag`.
+
+    A file adds `time` and its coordinates if it has them, and a folder of unrelated files adds `image`.
     """
-    frames = arrange(image, [mask], channel_axis, spatial_dims)
-    settings = core_options(options)
-    clock: list[Any] = [None] * len(frames) if times is None else as_pixels(times, "times", ndim=1).tolist()
-    if len(clock) != len(frames):
-        raise ValueError(f"there are {len(clock)} times for {len(frames)} frames")
-    if frames.is_stack:
-        stream = _core.Detector(settings)
-        results = [stream.push(frames[i], time) for i, time in enumerate(clock)]
-        rows = np.concatenate([np.empty(0, _core.DETECTION), *(result.detections for result in results)])
-    else:
-        results = [_core.detect(frames[0], settings)]
-        rows = results[0].detections
-    found = table_of(rows, volume=frames.is_volume)
-    return (found, Summary.of([result.summary for result in results])) if return_summary else found
-
-
-def score_map(
-    image: ArrayLike,
-    *,
-    mask: ArrayLike | None = None,
-    channel_axis: int | None = None,
-    spatial_dims: int | None = None,
-    **options: Unpack[Options],
-) -> NDArray[np.float32]:
-    """The scores of `detect` at each pixel, for pictures and for thresholds of your own.
-
-    It takes the same options, and has the image's shape without the bands. Each peak that scores 2 or more is
-    drawn with its width, and its nearest pixel holds its score; other pixels are 0. With bands and no
-    `spectrum`, every pixel gets a score for how anomalous it is. The frames of a stack are taken one by one.
-    """
-    frames = arrange(image, [mask], channel_axis, spatial_dims)
-    settings = core_options(options)
-    maps = [_core.score_map(frames[i], settings) for i in range(len(frames))]
-    return np.asarray(maps if frames.is_stack else maps[0], np.float32).reshape(frames.shape)
+    search: Any = search_array
+    if _is_file(image):
+        from dimtarget.batch._files import search_file as search  # the readers are slow to import
+    found, summary = search(image, **options)
+    return (found, summary) if return_summary else found
 
 
 def calibrate(
-    frames: Iterable[ArrayLike],
-    *,
-    mask: ArrayLike | None = None,
-    channel_axis: int | None = None,
-    spatial_dims: int | None = None,
-    **options: Unpack[Options],
+    frames: "Iterable[ArrayLike] | str | os.PathLike[str]", **options: Unpack[FileOptions]
 ) -> Calibration:
     """Fit the false-alarm curve to your own frames, which must hold no targets.
 
@@ -154,13 +121,20 @@ def calibrate(
     Parameters
     ----------
     frames
-        A stack, or any iterable of frames, of any shapes. `channel_axis` refers to one frame.
+        A stack, any iterable of frames of any shapes, or the path of a file or folder.
+        `channel_axis` refers to one frame.
     """
-    calibrator = _core.Calibrator(core_options(options))
-    if isinstance(frames, np.ndarray) and frames.ndim == (spatial_dims or 2) + (channel_axis is not None):
+    if isinstance(frames, str | os.PathLike):
+        from dimtarget.batch._files import calibrate_files
+
+        return calibrate_files(frames, **options)
+    rest: dict[str, Any] = {**options}
+    mask, channel_axis, dims = (rest.pop(name, None) for name in ("mask", "channel_axis", "spatial_dims"))
+    if isinstance(frames, np.ndarray) and frames.ndim == (dims or 2) + (channel_axis is not None):
         frames = [frames]
-    for frame in frames:
-        parts = arrange(frame, [mask], channel_axis, spatial_dims)
-        for i in range(len(parts)):
-            calibrator.add(parts[i])
-    return Calibration(calibrator.fit())
+    return fit_calibration((arrange(frame, [mask], channel_axis, dims) for frame in frames), rest)
+
+
+def _is_file(image: object) -> bool:
+    io = sys.modules.get("dimtarget.io")  # there is no source before the readers are imported
+    return isinstance(image, (str, os.PathLike, getattr(io, "Source", ())))

@@ -26,7 +26,8 @@ VerifierLike: TypeAlias = Saved | str | os.PathLike[str]
 class Options(TypedDict, total=False):
     """Described at `detect`."""
 
-    pfa: float
+    pfa: float | None
+    false_per_frame: float | None
     size: float | Sequence[float] | None
     template: ArrayLike | None
     polarity: Literal["bright", "dark", "both"]
@@ -37,6 +38,22 @@ class Options(TypedDict, total=False):
     adapt_weights: bool
     moving_only: bool
     threads: int | None
+
+
+class FileOptions(Options, total=False):
+    """Described at `batch.Job`."""
+
+    mask: ArrayLike | os.PathLike[str] | None
+    channel_axis: int | None
+    spatial_dims: int | None
+    planes: int | None
+    clip: bool | None
+    grey: bool
+    extension: int | str | None
+    variance: int | str | os.PathLike[str] | None
+    calibrate: str | os.PathLike[str] | None
+    chunk: int | None
+    tile: int | None
 
 
 def _choice(name: str, choices: type[enum.Enum]) -> Callable[[Any], Any]:
@@ -89,13 +106,15 @@ def core_options(options: Mapping[str, Any]) -> _core.Options:
     """An option that is None keeps its default."""
     core = _core.Options()
     for name, value in options.items():
-        if name not in _CONVERTERS:
+        if name not in Options.__annotations__:
             hint = "".join(
                 f"; did you mean {near!r}?" for near in difflib.get_close_matches(name, _CONVERTERS, 1)
             )
             raise TypeError(f"there is no option {name!r}{hint}")
         if value is None:
             continue
+        if name == "false_per_frame":
+            raise TypeError("false_per_frame is for files; give pfa with an array")
         try:
             setattr(core, name, _CONVERTERS[name](value))
         except TypeError:

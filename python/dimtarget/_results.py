@@ -3,7 +3,7 @@
 import enum
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -96,16 +96,31 @@ class Summary:
 
     @classmethod
     def of(cls, frames: Sequence[_core.Summary]) -> Self:
-        if not frames:
+        return cls.joined(
+            [
+                cls(
+                    frame.valid_pixels,
+                    frame.expected_false,
+                    frame.threshold,
+                    frame.background.name.replace("auto", "none"),
+                    frame.crowded,
+                    frame.reason,
+                )
+                for frame in frames
+            ]
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The summary of several frames, from their own."""
+        if not parts:
             return cls(0, 0.0, 0.0, "none", False, "there are no frames")
-        last = frames[-1]
-        return cls(
-            sum(frame.valid_pixels for frame in frames),
-            sum(frame.expected_false for frame in frames),
-            last.threshold,
-            last.background.name.replace("auto", "none"),
-            any(frame.crowded for frame in frames),
-            last.reason if all(frame.reason for frame in frames) else "",
+        return replace(
+            parts[-1],
+            valid_pixels=sum(part.valid_pixels for part in parts),
+            expected_false=sum(part.expected_false for part in parts),
+            crowded=any(part.crowded for part in parts),
+            reason=parts[-1].reason if all(part.reason for part in parts) else "",
         )
 
     def __str__(self) -> str:

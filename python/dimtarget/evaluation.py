@@ -11,11 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from dimtarget._targets import as_targets
 
-__all__ = ["Evaluation", "Protocol", "evaluate"]
+__all__ = ["LOOSE_PFA", "Evaluation", "Protocol", "evaluate"]
 
 Protocol = Literal["box", "centroid"]
 _Floats = NDArray[np.float64]
 _Indices = NDArray[np.intp]
+
+LOOSE_PFA = 1e-4
+"""The rate to search at before scoring, so that the scoring places the threshold."""
 
 _BOX_MARGIN = 2.0
 _CENTROID_RADIUS = 3.0

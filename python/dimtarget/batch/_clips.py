@@ -2,25 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import count
-from pathlib import Path
 
 import numpy as np
 
 from dimtarget._results import Table
-from dimtarget.batch._search import FrameResult, Piece, Search
+from dimtarget.batch._piece import Piece
+from dimtarget.batch._search import FrameResult
 
 _WARM_UP = 50  # frames that a piece sees before its own, to learn the scene and the tracks
 _COMPARED = 20  # the last of those, in which the tracks of two pieces are compared
 _SAME_PLACE = 1.5  # pixels
 
 
-def cut_clip(search: Search, path: Path, chunk: int) -> list[Piece]:
-    with search.reading.open(path) as source:
-        warm_up = _WARM_UP if search.reading.is_clip(source) else 0
-        starts = range(0, search.reading.count(source), chunk)
+def cut_clip(whole: Piece, chunk: int) -> list[Piece]:
+    reading = whole.search.reading
+    with reading.open(whole.input.path) as source:
+        warm_up = _WARM_UP if reading.is_clip(source) else 0
+        starts = range(0, reading.count(source), chunk)
     stops = [*starts[1:], None]  # the last reads on, as a video's header may be wrong about its length
-    return [Piece(search, path, max(a - warm_up, 0), b) for a, b in zip(starts, stops, strict=True)]
+    return [replace(whole, start=max(a - warm_up, 0), stop=b) for a, b in zip(starts, stops, strict=True)]
 
 
 def join_clip(pieces: Iterable[Iterable[FrameResult]]) -> Iterator[FrameResult]:

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from multiprocessing.connection import Connection
 from typing import Any, Protocol, TypeAlias
 
 _CONNECT_SECONDS = 10
+_PARENTS_LEAD_SECONDS = 1  # a pool whose workers die before it is shut down reports them as a fault
 
 
 class DaskClient(Protocol):
@@ -39,8 +41,8 @@ def workers(count: int) -> Iterator[Executor]:
     lifeline, held = context.Pipe(duplex=False)
     pool = ProcessPoolExecutor(count, context, initializer=_exit_when_closed, initargs=(lifeline,))
     try:
-        # The processes start here and inherit the mask, so that Ctrl-C reaches only their parent.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        # The processes start here and inherit the mask, so that their parent deals with the group's signals.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
         try:
             for _ in range(count):
                 pool.submit(int)
@@ -57,7 +59,13 @@ def _exit_when_closed(lifeline: Connection) -> None:
         lifeline.poll(None)
         os._exit(0)
 
-    threading.Thread(target=watch, daemon=True).start()
+    def terminate() -> None:
+        signal.sigwait([signal.SIGTERM])
+        time.sleep(_PARENTS_LEAD_SECONDS)
+        os._exit(1)
+
+    for target in watch, terminate:
+        threading.Thread(target=target, daemon=True).start()
 
 
 @contextmanager

@@ -1,44 +1,55 @@
-"""The file that keeps finished results: an SQLite table of task names, fingerprints and pickles."""
+"""The file that keeps finished results: an SQLite table of names, fingerprints, pickles and checksums."""
 
 import dataclasses
+import functools
 import hashlib
 import io
 import pickle
 import sqlite3
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 from dimtarget._core import __version__
-from dimtarget.io._paths import StrPath
+from dimtarget.io import StrPath
 
 T = TypeVar("T")
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"DimT")
 _NUMPY_BUILDERS = {"_frombuffer", "_reconstruct", "dtype", "ndarray", "scalar"}
+
+# From each older version to the next; 0 is an empty file.
+_UPGRADES = [
+    f"PRAGMA application_id = {_APPLICATION_ID};"
+    "CREATE TABLE results (name TEXT PRIMARY KEY, fingerprint BLOB, result BLOB)",
+    "ALTER TABLE results ADD checksum BLOB; UPDATE results SET checksum = digest(name, fingerprint, result)",
+]
 
 
 class Journal:
     """Without a database, it keeps nothing."""
 
-    def __init__(self, database: sqlite3.Connection | None) -> None:
-        self._database = database
+    def __init__(self, database: sqlite3.Connection | None = None, path: Path = Path()) -> None:
+        self._database, self._path = database, path
         self._fingerprints: dict[str, bytes] = {}
 
     def unfinished(self, tasks: Mapping[str, T]) -> dict[str, T]:
-        """The tasks that have no result here, or only one from other arguments."""
+        """The tasks that have no result here, or only a damaged one or one from other arguments."""
         if self._database is None:
             return dict(tasks)
-        self._fingerprints = marks = {name: _fingerprint(task) for name, task in tasks.items()}
+        stamp = functools.cache(functools.partial(_stamp, journal=self._path.resolve()))
+        self._fingerprints = marks = {name: _fingerprint(task, stamp) for name, task in tasks.items()}
         return {
-            name: task for name, task in tasks.items() if self._select("fingerprint", name) != marks[name]
+            name: task for name, task in tasks.items() if self._intact("fingerprint", name) != marks[name]
         }
 
     def read(self, name: str) -> Any:
-        return _DataUnpickler(io.BytesIO(self._select("result", name))).load()
+        if (content := self._intact("result", name)) is None:
+            raise sqlite3.DatabaseError(f"the result of {name} is damaged")
+        return _DataUnpickler(io.BytesIO(content)).load()
 
     def write(self, name: str, result: object) -> None:
         if self._database is None:
@@ -46,18 +57,27 @@ class Journal:
         content = pickle.dumps(result)
         _DataUnpickler(io.BytesIO(content)).load()  # refuse now what could not be resumed later
         row = ascii(name), self._fingerprints[name], content
-        self._database.execute("REPLACE INTO results VALUES (?, ?, ?)", row)
+        self._database.execute("REPLACE INTO results VALUES (?, ?, ?, ?)", (*row, _digest(*row)))
 
-    def _select(self, column: str, name: str) -> Any:
+    def _intact(self, column: str, name: str) -> Any:
+        """SQLite checks its own structure, but not the values that it stores."""
         assert self._database
-        row = self._database.execute(f"SELECT {column} FROM results WHERE name = ?", [ascii(name)]).fetchone()
+        query = f"SELECT {column} FROM results WHERE name = :n AND checksum = digest(:n, fingerprint, result)"
+        row = self._database.execute(query, {"n": ascii(name)}).fetchone()
         return row and row[0]
+
+
+def _digest(name: object, *parts: object) -> bytes:
+    digest = hashlib.sha256(str(name).encode())
+    for part in parts:
+        digest.update(part if isinstance(part, bytes) else b"")  # damage can change a value's type
+    return digest.digest()
 
 
 @contextmanager
 def open_journal(path: StrPath | None) -> Iterator[Journal]:
     if path is None:
-        yield Journal(None)
+        yield Journal()
         return
     path = Path(path)
     if not path.parent.is_dir():
@@ -65,29 +85,51 @@ def open_journal(path: StrPath | None) -> Iterator[Journal]:
     try:
         with closing(sqlite3.connect(path.absolute(), timeout=0, isolation_level=None)) as database:
             database.execute("PRAGMA locking_mode = EXCLUSIVE")  # two runs must not share a journal
+            database.create_function("digest", 3, _digest)
             _prepare(database, path)
-            yield Journal(database)
+            yield Journal(database, path)
     except (sqlite3.Error, pickle.UnpicklingError) as error:
-        raise OSError(f"cannot use the journal {path}: {error}") from error
+        is_damage = type(error) is sqlite3.DatabaseError
+        advice = "; delete it to start again" if is_damage else ""
+        raise OSError(f"cannot use the journal {path}: {error}{advice}") from error
 
 
 def _prepare(database: sqlite3.Connection, path: Path) -> None:
-    if not path.stat().st_size or not database.execute("PRAGMA page_count").fetchone()[0]:
-        database.executescript(
-            f"BEGIN; PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
-            "CREATE TABLE results (name TEXT PRIMARY KEY, fingerprint BLOB, result BLOB); COMMIT"
-        )
-    owner, version = database.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
-    if (owner, version) != (_APPLICATION_ID, FORMAT_VERSION):
-        raise ValueError(f"{path} is not a journal of format {FORMAT_VERSION}; delete it or name another")
+    version = 0
+    try:
+        if path.stat().st_size and database.execute("PRAGMA page_count").fetchone()[0]:
+            query = "SELECT * FROM pragma_application_id, pragma_user_version"
+            owner, version = database.execute(query).fetchone()
+            if owner != _APPLICATION_ID or not 1 <= version <= FORMAT_VERSION:
+                raise ValueError(
+                    f"{path} is not a journal of format {FORMAT_VERSION} or older; delete it or name another"
+                )
+            if database.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+                raise sqlite3.DatabaseError("it is damaged")
+    except UnicodeDecodeError:  # SQLite's own complaint quotes the damaged text
+        raise sqlite3.DatabaseError("it is damaged") from None
+    if steps := ";".join(_UPGRADES[version:]):
+        database.executescript(f"BEGIN; {steps}; PRAGMA user_version = {FORMAT_VERSION}; COMMIT")
     # A write-ahead log survives a crash without waiting for the disk after each result.
     database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
 
 
-def _fingerprint(task: object) -> bytes:
+def _stamp(path: Path, journal: Path) -> object:
+    """What changes when the file does, or any visible file under the folder. Copies can keep their mtime."""
+    files = [path]
+    if path.is_dir():
+        inner = (
+            file for file in path.rglob("*") if not any(x[0] == "." for x in file.relative_to(path).parts)
+        )
+        files = sorted(file for file in inner if not str(file.resolve()).startswith(str(journal)))
+    states = ((file.resolve(), file.stat()) for file in files if file.is_file())
+    return str(path), [(str(file), x.st_size, x.st_mtime_ns, x.st_ctime_ns) for file, x in states]
+
+
+def _fingerprint(task: object, stamp: Callable[[Path], object]) -> bytes:
     """A digest of the task's function and arguments, the files that they name, and the package's version."""
     content = io.BytesIO()
-    pickler = _StampingPickler(content, protocol=5)
+    pickler = _StampingPickler(content, stamp)
     pickler.fast = True  # no memo, so equal values give equal bytes whether or not they are one object
     try:
         pickler.dump((__version__, task))
@@ -106,14 +148,14 @@ class Incidental:
 
 
 class _StampingPickler(pickle.Pickler):
+    def __init__(self, file: io.BytesIO, stamp: Callable[[Path], object]) -> None:
+        super().__init__(file, protocol=5)
+        self._stamp = stamp
+
     def persistent_id(self, value: object) -> object:
         if isinstance(value, Incidental):
             return "incidental"
-        if not isinstance(value, Path):
-            return None
-        files = sorted(value.iterdir()) if value.is_dir() else [value]
-        visible = (file for file in files if file.is_file() and (file is value or file.name[0] != "."))
-        return str(value), [(str(f.resolve()), f.stat().st_size, f.stat().st_mtime_ns) for f in visible]
+        return self._stamp(value) if isinstance(value, Path) else None
 
 
 class _DataUnpickler(pickle.Unpickler):

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from dimtarget import io
 from dimtarget.batch._journal import open_journal
+from dimtarget.batch._piece import Piece
 from dimtarget.batch._reading import Origin
-from dimtarget.batch._search import FrameResult, Piece
-from dimtarget.io._paths import StrPath
+from dimtarget.batch._search import FrameResult
 
 T = TypeVar("T")
 _Item = tuple[Origin, io.Frame] | Exception | None  # None ends a piece
@@ -27,7 +27,7 @@ def read_ahead(items: Generator[T, None, None]) -> Generator[T, None, None]:
 
 
 def search_here(
-    pieces: Mapping[str, Piece], journal: StrPath | None
+    pieces: Mapping[str, Piece], journal: io.StrPath | None
 ) -> Generator[Iterator[FrameResult], None, None]:
     """The results of each piece, as they come. A piece that the caller leaves unfinished is not kept."""
     left: set[str] = set()

@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dimtarget._results import Table
-from dimtarget.batch._search import FrameResult, Piece, Search, spread_over
-from dimtarget.io._frame import Window
+from dimtarget._results import Summary, Table
+from dimtarget.batch._piece import Piece
+from dimtarget.batch._search import FrameResult
+from dimtarget.io import Window
 
 MIN_TILE = 128
 _OVERLAP = 128  # pixels on each side: the reach of the coarsest filter, for targets of the default sizes
@@ -20,22 +20,25 @@ _SLACK = 8  # how far apart two tiles may place one target
 _SAME_PLACE = 1.5  # pixels, or half the target's size if that is more
 
 
-def cut_mosaic(search: Search, path: Path, tile: int) -> list[Piece]:
-    with search.reading.open(path) as source:
+def cut_mosaic(whole: Piece, tile: int) -> list[Piece]:
+    if whole.input.is_volume:
+        raise ValueError("tiles are for pictures, not volumes")
+    search = whole.search
+    with search.reading.open(whole.input.path) as source:
         if source.count > 1:
             raise ValueError(f"tiles are for one large picture, not {source.count} frames")
         shape = source.shape
-    if search.false_per_frame is not None:
-        options = {**search.options, "pfa": spread_over(search.false_per_frame, math.prod(shape))}
-        search = replace(search, options=options, false_per_frame=None)
-    overlap = max(_OVERLAP, math.ceil(6 * np.max(search.options.get("size") or 0)))
+    if (budget := search.options.get("false_per_frame")) is not None:  # all the tiles share it
+        shared = {"pfa": budget / math.prod(shape), "false_per_frame": None}
+        search = replace(search, options={**search.options, **shared})
+    overlap = max(_OVERLAP, math.ceil(6 * np.max(search.options.get("size", 0), initial=0)))
 
     def widened(span: slice) -> slice:
         return slice(max(span.start - overlap, 0) // _GRID * _GRID, span.stop + overlap)
 
     spans = ([slice(start, start + tile) for start in range(0, length, tile)] for length in shape)
     return [
-        Piece(search, path, window=(widened(rows), widened(cols)), tile=(rows, cols))
+        replace(whole, search=search, window=(widened(rows), widened(cols)), tile=(rows, cols))
         for rows, cols in product(*spans)
     ]
 
@@ -51,15 +54,8 @@ def join_mosaic(tiles: Iterable[tuple[Window, FrameResult]]) -> FrameResult:
     found = np.concatenate(tables)
     found = found[_once_each(found, owners, np.concatenate(outside))]
 
-    summaries = [result.summary for result in results]
-    fullest = max(summaries, key=lambda summary: summary.valid_pixels)
-    summary = replace(
-        fullest,
-        valid_pixels=sum(summary.valid_pixels for summary in summaries),
-        expected_false=sum(summary.expected_false for summary in summaries),
-        crowded=any(summary.crowded for summary in summaries),
-        reason="" if len(found) else fullest.reason,
-    )
+    fullest_last = sorted((result.summary for result in results), key=lambda summary: summary.valid_pixels)
+    summary = replace(Summary.joined(fullest_last), reason="" if len(found) else fullest_last[-1].reason)
     return results[0]._replace(found=found[np.argsort(-found["score"], kind="stable")], summary=summary)
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from dimtarget.batch._executors import Pool, as_executor
 from dimtarget.batch._journal import open_journal
-from dimtarget.io._paths import StrPath
+from dimtarget.io import StrPath
 
 T = TypeVar("T")
 _Tasks = Mapping[str, Callable[[], Any]]

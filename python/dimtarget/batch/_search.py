@@ -1,6 +1,5 @@
-"""The detector on the frames of one file, or of a piece of it."""
+"""The one loop from frames to the detector."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -9,18 +8,25 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-import dimtarget as dt
 from dimtarget import io
+from dimtarget._array_search import fit_calibration, search_array
+from dimtarget._calibration import Calibration
+from dimtarget._detector import Detector
+from dimtarget._layout import Frames, arrange
 from dimtarget._results import Summary, Table
+from dimtarget.batch._false_per_frame import with_pfa
 from dimtarget.batch._journal import Incidental
 from dimtarget.batch._reading import Origin, Reading
 from dimtarget.batch._variance import in_image_units, standardised
-from dimtarget.io._frame import Window
 
 
 class FrameResult(NamedTuple):
-    """`frame` is there only while it is in memory anyway; workers and journals do without it."""
+    """The rows and the summary of the frame at index `number` of its file.
+
+    `frame` is there only while it is in memory anyway; workers and journals do without it.
+    """
 
     number: int
     time: float | None
@@ -39,106 +45,70 @@ class SearchError(ValueError):
 
 @dataclass(frozen=True)
 class Search:
-    """The detector's options and how files are read. `false_per_frame` takes the place of `pfa`."""
+    """The detector's options, and how files are read."""
 
     options: Mapping[str, Any]
     reading: Reading = field(default_factory=Reading)
-    false_per_frame: float | None = None
     threads: Incidental = field(default=Incidental(None))
 
     def results(
-        self, frames: Iterable[tuple[Origin, io.Frame]], window: Window | None = None
+        self, frames: Iterable[tuple[Origin, io.Frame]], window: io.Window | None = None
     ) -> Iterator[FrameResult]:
         """`window` is where the frames lie in their file, to which the positions refer."""
         detector = None
         for origin, frame in frames:
             pixels = self.pixels_of(frame)
-            if origin.is_clip:
-                detector = detector or dt.Detector(**self._options_for(frame))
-                found, summary = detector.push(pixels, time=frame.time, mask=frame.mask), detector.summary
+            if detector is None:
+                options = {**self.options, **_layout(origin, frame), "threads": self.threads.value}
+                options = with_pfa(options, frame, origin.dims)
+                detector = Detector(**options) if origin.is_clip else None
+            if detector is None:
+                found, summary = search_array(pixels, mask=frame.mask, **options)
             else:
-                options = self._options_for(frame)
-                found, summary = dt.detect(pixels, mask=frame.mask, return_summary=True, **options)
+                found, summary = detector.push(pixels, time=frame.time, mask=frame.mask), detector.summary
             if frame.variance is not None:
-                found = in_image_units(found, frame, partial(self._unweighted, frame))
-            found["frame"] = frame.index
-            for axis, span in zip(("row", "col"), window or (), strict=False):
-                found[axis] += span.start
-            found = origin.add_sky(found) if origin.add_sky else found
+                found = in_image_units(found, frame, partial(_unweighted, frame, options))
+            found = _in_file_terms(found, origin, frame, window)
             yield FrameResult(
                 frame.index, frame.time, origin.frame_rate, origin.is_clip, found, summary, frame
             )
 
-    def pixels_of(self, frame: io.Frame) -> np.ndarray[Any, Any]:
+    def calibration(self, clean: io.StrPath) -> Calibration:
+        """Fitted to every frame of a file or folder."""
+        reading = replace(self.reading, clip=False) if self.reading.clip else self.reading
+        frames = (item for file in io.list_images(clean) for item in reading.frames(file))
+
+        def arranged() -> Iterator[Frames]:
+            first = None
+            for origin, frame in frames:
+                layout = _layout(origin, frame)
+                if layout != (first := first or layout):
+                    raise ValueError("the frames to calibrate on must be all grey or all colour")
+                yield arrange(self.pixels_of(frame), [frame.mask], **layout)
+
+        options = {**self.options, "false_per_frame": None, "threads": self.threads.value}
+        return fit_calibration(arranged(), options)
+
+    def pixels_of(self, frame: io.Frame) -> NDArray[Any]:
         return frame.pixels if frame.variance is None else standardised(frame)
 
-    def layout_of(self, frame: io.Frame) -> dict[str, Any]:
-        dims = len(self.reading.shape_of(frame))
-        return {"spatial_dims": dims, "channel_axis": -1 if frame.pixels.ndim > dims else None}
 
-    def valid_pixels(self, frame: io.Frame) -> np.ndarray[Any, Any]:
-        finite = np.isfinite(frame.pixels).reshape(*self.reading.shape_of(frame), -1).all(axis=-1)
-        return np.asarray(finite if frame.mask is None else finite & ~frame.mask)
-
-    def _options_for(self, frame: io.Frame) -> dict[str, Any]:
-        options = {**self.options, **self.layout_of(frame), "threads": self.threads.value}
-        if self.false_per_frame is not None:
-            valid = int(self.valid_pixels(frame).sum()) or math.prod(self.reading.shape_of(frame))
-            options["pfa"] = spread_over(self.false_per_frame, valid)
-        return options
-
-    def _unweighted(self, frame: io.Frame) -> Table:
-        options = self._options_for(frame)
-        options["moving_only"] = False
-        found: Table = dt.detect(frame.pixels, mask=frame.mask, **options)
-        return found
+def _layout(origin: Origin, frame: io.Frame) -> dict[str, Any]:
+    return {"spatial_dims": origin.dims, "channel_axis": -1 if frame.pixels.ndim > origin.dims else None}
 
 
-def spread_over(false_per_frame: float, pixels: int) -> float:
-    if false_per_frame >= pixels:
-        raise ValueError(f"the false count a frame must be below the {pixels:,} valid pixels")
-    return false_per_frame / pixels
+def _unweighted(frame: io.Frame, options: dict[str, Any]) -> Table:
+    options = options | {"moving_only": False}
+    return search_array(frame.pixels, mask=frame.mask, **options)[0]
 
 
-@dataclass(frozen=True)
-class Piece:
-    """A task: a file's frames from `start` up to `stop`, or the `window` around a mosaic's `tile`."""
-
-    search: Search
-    path: Path
-    start: int = 0
-    stop: int | None = None
-    window: Window | None = None
-    tile: Window | None = None
-
-    def __call__(self) -> list[FrameResult]:
-        results: list[FrameResult] = []
-        try:
-            results.extend(result._replace(frame=None) for result in self.results(self.frames()))
-        except SearchError as error:
-            error.results = results
-            raise
-        return results
-
-    def frames(self) -> Iterator[tuple[Origin, io.Frame]]:
-        return self.search.reading.frames(self.path, self.start, self.stop, self.window)
-
-    def results(self, frames: Iterable[tuple[Origin, io.Frame]]) -> Iterator[FrameResult]:
-        with blaming(self.path):
-            for result in self.search.results(frames, self.window):
-                yield self._of_tile(result) if self.tile else result
-
-    def _of_tile(self, result: FrameResult) -> FrameResult:
-        """Count the pixels of the overlap only for the tile that owns them."""
-        assert self.window and self.tile and result.frame
-        inner = (
-            slice(t.start - w.start, t.stop - w.start) for t, w in zip(self.tile, self.window, strict=True)
-        )
-        summary, valid = result.summary, int(self.search.valid_pixels(result.frame)[tuple(inner)].sum())
-        expected = summary.expected_false * valid / (summary.valid_pixels or 1)
-        return result._replace(
-            summary=replace(summary, valid_pixels=valid, expected_false=expected), frame=None
-        )
+def _in_file_terms(found: Table, origin: Origin, frame: io.Frame, window: io.Window | None) -> Table:
+    found["frame"] = frame.index
+    for axis, span in zip(("row", "col"), window or (), strict=False):
+        found[axis] += span.start
+    if origin.has_times:
+        found = io.add_columns(found, {"time": np.full(len(found), frame.time, float)})
+    return origin.add_coordinates(found) if origin.add_coordinates else found
 
 
 @contextmanager

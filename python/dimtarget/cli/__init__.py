@@ -5,13 +5,14 @@ import importlib
 import logging
 import os
 import pkgutil
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 import dimtarget as dt
 from dimtarget.cli import _interrupt
-from dimtarget.cli._messages import USER_ERRORS, report_error
+from dimtarget.cli._messages import USER_ERRORS, printing_the_log, report_error
 
 __all__ = ["main"]
 
@@ -36,15 +37,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     for codec in ("imagecodecs", "tifffile"):
         logging.getLogger(codec).setLevel(logging.CRITICAL)
     if argv is None:  # the process is ours
-        _interrupt.watch_for_interrupt()
+        _interrupt.watch_for_signals()
     try:
-        return int(args.run(args))
+        with printing_the_log():
+            return int(args.run(args))
     except BrokenPipeError:  # as in `dimtarget detect ... | head`; Python flushes again at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except KeyboardInterrupt:
         print("dimtarget: interrupted", file=sys.stderr)
-        return _interrupt.STATUS
+        return _interrupt.status() or 128 + signal.SIGINT
     except USER_ERRORS as error:
         report_error(error)
         return 1

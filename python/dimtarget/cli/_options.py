@@ -1,4 +1,4 @@
-"""The options that `detect` and `evaluate` share."""
+"""The options that several commands share."""
 
 import argparse
 import contextlib
@@ -8,9 +8,15 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from dimtarget import io
-from dimtarget.io._paths import suffix_of
+from dimtarget.cli import _stages
 
 Commands: TypeAlias = "argparse._SubParsersAction[Any]"
+
+READING = ("clip", "channel_axis", "extension")
+SEARCHING = (
+    *("pfa", "size", "template", "spectrum", "polarity", "mask", "moving_only", "grey", "verifier"),
+    *("predictor", "adapt_weights", "threshold", "calibrate", "variance", "chunk", "tile"),
+)
 
 
 def number(kind: Callable[[str], float], rule: str, holds: Callable[[float], bool]) -> Callable[[str], float]:
@@ -27,14 +33,34 @@ def number(kind: Callable[[str], float], rule: str, holds: Callable[[float], boo
 
 positive = number(float, "a positive number", lambda x: 0 < x < math.inf)
 positive_integer = number(int, "a whole number from 1", lambda x: x >= 1)
+from_zero = number(int, "a whole number from 0", lambda x: x >= 0)
 pfa = number(float, "above 0 and below 1", lambda x: 0 < x < 1)
 
 
 def csv_path(text: str) -> Path:
     """Refuse an image's name: `-o *.png` would otherwise destroy the first image."""
-    if suffix_of(Path(text)) in io.IMAGE_SUFFIXES:
+    if io.suffix_of(Path(text)) in io.IMAGE_SUFFIXES:
         raise argparse.ArgumentTypeError(f"the output is a table, but {text!r} names an image")
     return Path(text)
+
+
+def add_polarity(group: "argparse._ActionsContainer") -> None:
+    group.add_argument(
+        "--polarity",
+        choices=["bright", "dark", "both"],
+        default="bright",
+        help="targets brighter or darker than their surroundings (default: bright)",
+    )
+
+
+def add_truth_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("truth").add_argument
+    kinds = "a CSV of boxes (image,row,col,height,width), a mask or YOLO text, or a folder of them"
+    add("--truth", required=True, type=Path, metavar="PATH", help=kinds)
+    add(
+        "--first-frame", type=from_zero, metavar="N", help="the number in the first frame's truth file's name"
+    )
+    add("--unlabelled-empty", action="store_true", help="frames that the truth leaves out hold no targets")
 
 
 def add_detector_options(parser: argparse.ArgumentParser) -> None:
@@ -48,12 +74,7 @@ def add_detector_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--template", type=Path, metavar="FILE", help="picture or .npy of the target above its background")
     add("--spectrum", type=Path, metavar="FILE", help="the target's excess in each band, one number a line")
-    add(
-        "--polarity",
-        choices=["bright", "dark", "both"],
-        default="bright",
-        help="targets brighter or darker than their surroundings (default: bright)",
-    )
+    add_polarity(group)
     add("--mask", type=Path, metavar="FILE", help="picture whose non-black pixels are ignored")
     add("--moving-only", action="store_true", help="in a clip, leave out whatever is fixed in the scene")
     add(
@@ -91,8 +112,8 @@ def add_input_options(parser: argparse.ArgumentParser) -> "argparse._ArgumentGro
     add = group.add_argument
     add("--grey", action="store_true", help="search the mean of the colours or bands")
     add("--channel-axis", type=int, metavar="AXIS", help="the axis of bands in a .npy or FITS array")
-    add("--extension", type=number_or_name, metavar="HDU", help="FITS: the image's number or name")
-    add("--variance", type=number_or_name, metavar="HDU|FILE", help="FITS: a map to weight the search by")
+    add("--extension", type=number_or_name, metavar="HDU", help="which image of a FITS, TIFF or video file")
+    add("--variance", type=number_or_name, metavar="HDU|FILE", help="FITS: a variance, error or weight map")
     return group
 
 
@@ -100,3 +121,14 @@ def add_cut_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("large files").add_mutually_exclusive_group().add_argument
     add("--chunk", type=positive_integer, metavar="N", help="cut clips into pieces of N frames")
     add("--tile", type=positive_integer, metavar="PX", help="cut pictures into tiles of this side")
+
+
+def job_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords of `batch.Job`."""
+    stages = {name: _stages.stage(name, getattr(args, name)) for name in ("predictor", "threshold")}
+    return {name: getattr(args, name) for name in (*READING, *SEARCHING, "threads")} | stages
+
+
+def model_files(args: argparse.Namespace) -> list[Path]:
+    """The files that the command loads itself, which no output may replace either."""
+    return [Path(x) for name in ("predictor", "threshold", "classifier") if (x := vars(args).get(name))]

@@ -1,34 +1,31 @@
 """The progress bar, which shows only on a terminal."""
 
 import sys
-from contextlib import ExitStack
-from typing import Any, Self
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from dimtarget.cli._messages import count
 
 
-class Progress(ExitStack):
-    def __init__(self, files: int, *, shown: bool) -> None:
-        super().__init__()
-        self._total, self._shown = files, shown and sys.stderr.isatty()
-        self._frames = 0
-        self._bar: Any = None
+@contextmanager
+def progress(files: int | None = None, *, shown: bool = True) -> Iterator[Callable[[Path, object], None]]:
+    """Gives the function to call after each frame, with its path."""
+    if not (shown and sys.stderr.isatty()):
+        yield lambda *_: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
 
-    def __enter__(self) -> Self:
-        if self._shown:
-            from rich import console, progress
+    paths: set[Path] = set()
+    frames = 0
+    with Progress(console=Console(stderr=True, soft_wrap=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("Searching", total=None if files == 1 else files)
 
-            terminal = console.Console(stderr=True, soft_wrap=True)
-            self._bar = progress.Progress(console=terminal, transient=True, redirect_stdout=False)
-            self.enter_context(self._bar)
-            self._task = self._bar.add_task("Searching", total=self._total if self._total > 1 else None)
-        return self
+        def advance(path: Path, _: object) -> None:
+            nonlocal frames
+            frames += 1
+            paths.add(path)
+            bar.update(task, completed=len(paths) - 1, description=f"Searched {count(frames, 'frame')}")
 
-    def frame_done(self) -> None:
-        self._frames += 1
-        if self._bar:
-            self._bar.update(self._task, description=f"Searched {count(self._frames, 'frame')}")
-
-    def file_done(self) -> None:
-        if self._bar:
-            self._bar.advance(self._task)
+        yield advance

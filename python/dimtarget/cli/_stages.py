@@ -1,4 +1,4 @@
-"""Options that name a stage of the detector, a model file or an array."""
+"""Options that name a stage of the detector or a model file."""
 
 import difflib
 import importlib
@@ -6,12 +6,7 @@ import json
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
 import dimtarget as dt
-from dimtarget import io
-from dimtarget.io._csv import read_text
 
 T = TypeVar("T")
 
@@ -58,26 +53,3 @@ def _setting(text: str) -> tuple[str, Any]:
         return key, json.loads(value.lower())
     except ValueError:
         return key, float(value) if value.replace(".", "", 1).isdecimal() else value
-
-
-def template(path: Path) -> NDArray[Any]:
-    frame = io.read_still(path)
-    if frame.channel_axis is not None:
-        raise ValueError(f"{path}: a template must be grey")
-    return frame.pixels
-
-
-def spectrum(path: Path) -> NDArray[Any]:
-    """A .npy array, or text with one number a line. Commas are refused: 400,5 could be two columns."""
-    try:
-        if path.suffix.lower() == ".npy":
-            return np.lib.format.open_memmap(path, mode="r").squeeze().view(np.ndarray)
-        lines = filter(None, (line.strip(' \t";,') for line in read_text(path).splitlines()))
-        values = list(map(float, lines))
-    except ValueError as error:
-        raise ValueError(
-            f"{path}: a spectrum is a .npy array or one number a line, like 1.5: {error}"
-        ) from None
-    if not values:
-        raise ValueError(f"{path}: the spectrum is empty")
-    return np.array(values)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from dimtarget.batch._search import FrameResult
+from dimtarget.batch import FrameResult
 from dimtarget.cli._messages import count
 
 _NAMES_SHOWN = 3

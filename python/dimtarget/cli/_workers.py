@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from dimtarget.cli._options import number
 
 if TYPE_CHECKING:
-    from dimtarget.batch._executors import Pool
+    from dimtarget.batch import Pool
 
 _MAX_WORKERS = 1024
 

@@ -23,7 +23,7 @@ def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
     )
     parser.add_argument(
         "--seed",
-        type=_options.number(int, "a whole number from 0", lambda x: x >= 0),
+        type=_options.from_zero,
         default=0,
         help="chooses the scene (default: 0)",
     )
@@ -31,13 +31,13 @@ def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
 
 
 def run(args: argparse.Namespace) -> int:
-    from dimtarget.plot import _demo
+    from dimtarget.demo import FAINT, picture, search
 
     if args.output.suffix.lower() != ".png":
         raise ValueError(f"{args.output}: the picture is a PNG file, so its name must end in .png")
     with io.atomic_write(args.output) as stream:
-        demo = _demo.search(args.seed)
-        _demo.picture(demo).save(stream, "PNG", optimize=True)
+        demo = search(args.seed)
+        picture(demo).save(stream, "PNG", optimize=True)
 
     frames, rows, cols = demo.clip.images.shape
     streamed, alone = demo.frames_found(demo.stream), demo.frames_found(demo.stills)
@@ -46,8 +46,8 @@ def run(args: argparse.Namespace) -> int:
         f"Simulated {len(streamed)} targets in {frames} frames of {cols} x {rows} from a panning camera.\n"
         f"Found {found} in at least half of the frames, missed {len(streamed) - found}.\n"
         f"False rows: {demo.stream.false} of {len(demo.found)} ({demo.expected_false:.0f} expected).\n"
-        f"The faintest target was found in {streamed[_demo.FAINT]} frames; "
-        f"searching each frame alone finds it in {alone[_demo.FAINT]}.\n"
+        f"The faintest target was found in {streamed[FAINT]} frames; "
+        f"searching each frame alone finds it in {alone[FAINT]}.\n"
         f"Wrote {args.output}."
     )
     return 0

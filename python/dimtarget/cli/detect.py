@@ -2,16 +2,19 @@
 
 import argparse
 import sys
-from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+import dimtarget as dt
 from dimtarget import io
-from dimtarget.cli import _interrupt, _options
+from dimtarget.cli import _interrupt, _options, _stages
 from dimtarget.cli._messages import count, say
-from dimtarget.cli._workers import add_worker_options
-from dimtarget.io._table_writer import format_of
+from dimtarget.cli._progress import progress
+from dimtarget.cli._workers import add_worker_options, open_executor
+
+_NOT_SETTINGS = ("run", "paths", "output", "tracks", "pictures", "video", "report")
 
 
 def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
@@ -61,74 +64,50 @@ def _add_output_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from dimtarget.cli._outputs import Outputs, beside
-    from dimtarget.cli._search import Job
+    from dimtarget.cli._tally import Tally
 
-    _check_outputs(args)
-    _check_raw(args)
-    job = Job(args.paths, args, args.false_per_frame)
-    to_file = args.output and (args.output.is_file() or not args.output.exists())
-    journal = (
-        beside(args.output, "journal") if to_file and (job.paths[1:] or args.chunk or args.tile) else None
-    )
-    status = 0
-    with ExitStack() as stack:
-        outputs = Outputs(args, job, stack)
-        try:
-            # A bar would garble rows that go to the same terminal.
-            with closing(
-                job.files(journal=journal, show_progress=to_file or not sys.stdout.isatty())
-            ) as files:
-                for path, results in files:
-                    outputs.add(path, results)
-        except KeyboardInterrupt:
-            if not (job.is_live and outputs.tally.frames):  # a live stream has no other end
-                if to_file and outputs.tally.frames:
-                    resume = "; the same command resumes" if journal else ""
-                    say(f"The rows so far are in {beside(args.output, 'partial')}{resume}.")
-                raise
-            status = _interrupt.STATUS
-        if not outputs.tally.frames:
-            _remove(journal)
-            if not job.failed:
-                raise ValueError("there are no frames to search")
-            raise SystemExit(1)  # every file is reported already, and an earlier table stays
-    _remove(journal, beside(args.output, "partial") if to_file else None)
+    job, tally = _job(args), Tally()
+    classifier = args.classifier and _stages.model("classifier", args.classifier, dt.groups.TrackClassifier)
+    # A bar would garble rows that go to the same terminal.
+    shown = args.output is not None or not sys.stdout.isatty()
+    with progress(len(job.paths), shown=shown) as advance, open_executor(args) as executor:
 
-    for line in outputs.tally.lines():
-        say(line)
-    if job.failed:
-        say(f"{len(job.failed):,} of {count(len(job.paths), 'file')} failed; all rows found are kept.")
-    return status or int(bool(job.failed))
+        def watch(path: Path, result: "dt.batch.FrameResult") -> None:
+            tally.add(path, result)
+            advance(path, result)
+
+        failed = dt.batch.write_outputs(
+            job,
+            args.output or sys.stdout.buffer,
+            **{name: getattr(args, name) for name in ("format", "tracks", "pictures", "video", "report")},
+            classifier=classifier,
+            options={name: value for name, value in vars(args).items() if name not in _NOT_SETTINGS},
+            inputs=_options.model_files(args),
+            executor=executor,
+            watch=watch,
+        )
+    if tally.frames:
+        for line in tally.lines():
+            say(line)
+        if failed:
+            say(f"{len(failed):,} of {count(len(job.paths), 'file')} failed; all rows found are kept.")
+    return _interrupt.status() or int(bool(failed))
 
 
-def _remove(*paths: Path | None) -> None:
-    for path in filter(None, paths):
-        path.unlink(missing_ok=True)
-
-
-def _check_outputs(args: argparse.Namespace) -> None:
-    files = [path.resolve() for path in (args.output, args.tracks, args.video, args.report) if path]
-    if len(set(files)) < len(files):
-        raise ValueError("each output needs a name of its own")
-    # `--report *.png` would otherwise destroy the first image.
-    if args.report and args.report.suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"{args.report}: the review page's name must end in .html")
-    if args.tracks and format_of(args.tracks) == "mot":
-        raise ValueError(f"{args.tracks}: the track table's name must end in .csv or .jsonl")
-    if args.classifier and (args.volume or args.planes):
-        raise ValueError("--classifier takes 2-D clips, not volumes")
-
-
-def _check_raw(args: argparse.Namespace) -> None:
+def _job(args: argparse.Namespace) -> "dt.batch.Job":
+    options: dict[str, Any] = _options.job_options(args) | {
+        "false_per_frame": args.false_per_frame,
+        "spatial_dims": 3 if args.volume else None,
+        "planes": args.planes,
+    }
     if Path("-") not in args.paths:
         if args.shape or args.dtype is not None or args.bands > 1:
             raise ValueError("--shape, --dtype and --bands are for raw frames, which the path - reads")
-        return
+        return dt.batch.Job(args.paths, **options)
     if len(args.paths) > 1 or not args.shape or args.dtype is None:
         raise ValueError("raw frames need - as the only path, --shape ROWS COLS and --dtype TYPE")
-    for name in ("volume", "planes", "variance", "chunk", "tile", "workers", "scheduler"):
+    for name in ("workers", "scheduler"):
         if getattr(args, name):
             raise ValueError(f"--{name} needs files, not standard input")
-    if args.classifier and (args.video or args.pictures or args.report):
-        raise ValueError("classes are drawn on a second reading, which standard input does not allow")
+    frames = io.read_raw(sys.stdin.buffer, shape=(*args.shape, args.bands), dtype=args.dtype)
+    return dt.batch.Job.live(_interrupt.until_signal(frames), "stdin", **options)

@@ -63,15 +63,14 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _read(path: Path) -> NDArray[Any]:
-    if path.suffix.lower() == ".npy":
-        try:
-            return np.lib.format.open_memmap(path, mode="r").squeeze()
-        except ValueError as error:
-            raise ValueError(f"{path}: cannot read the array: {error}") from error
-    still = next(io.read_frames(path))
-    if still.mask is not None:
-        raise ValueError(f"{path} has transparent pixels; crop it to a part without them")
-    return still.pixels if still.channel_axis is None else np.asarray(still.pixels.mean(axis=-1))
+    from dimtarget import batch
+
+    if path.suffix.lower() != ".npy":
+        return next(batch.grey_frames(path))
+    try:  # it may hold a sequence, which is no picture
+        return np.lib.format.open_memmap(path, mode="r").squeeze()
+    except ValueError as error:
+        raise ValueError(f"{path}: cannot read the array: {error}") from error
 
 
 def _describe(title: str, fit: "Fit") -> str:

@@ -1,23 +1,11 @@
 """`dimtarget simulate`: a clip of a simulated scene, and its truth."""
 
 import argparse
-import codecs
-import csv
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
 
-import numpy as np
-from numpy.typing import NDArray
-
-from dimtarget import io
-from dimtarget._core import fields as _core
 from dimtarget.cli import _options
 from dimtarget.cli._messages import count, say
-from dimtarget.io._csv import protect_text
-
-if TYPE_CHECKING:
-    from dimtarget.fields import Scene
+from dimtarget.fields import Group, Scene, Target
 
 _MAX_TARGETS = 100_000
 _TARGET_OPTIONS = {
@@ -55,18 +43,12 @@ def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
     add("--truth", type=_options.csv_path, metavar="CSV", help="default: the output's name with .csv")
     add("--frames", type=_options.positive_integer, default=1, metavar="N", help="default: 1")
     add("--shape", type=int, nargs=2, default=(512, 640), metavar=("ROWS", "COLS"), help="default: 512 640")
-    add(
-        "--targets",
-        type=many,
-        default=_core.SCENE["random_targets"],
-        metavar="N",
-        help="default: %(default)s",
-    )
+    add("--targets", type=many, default=Scene.targets, metavar="N", help="default: %(default)s")
     add("--flock", type=many, default=0, metavar="N", help="add a flock of N such targets")
     add("--pan", type=float, nargs=2, default=(0, 0), metavar=("ROWS", "COLS"), help="camera step a frame")
     for title, options, defaults in (
-        ("targets", _TARGET_OPTIONS, _core.TARGET),
-        ("scene", _SCENE_OPTIONS, _core.SCENE),
+        ("targets", _TARGET_OPTIONS, vars(Target())),
+        ("scene", _SCENE_OPTIONS, vars(Scene())),
     ):
         group = parser.add_argument_group(title)
         for name, meaning in options.items():
@@ -82,34 +64,12 @@ def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
 
 
 def run(args: argparse.Namespace) -> int:
-    from dimtarget.fields._scene import TRUTH_DTYPE
-
-    write = {".tif": _write_tiff, ".tiff": _write_tiff, ".npy": _write_npy}.get(args.output.suffix.lower())
-    if write is None:
-        raise ValueError(f"{args.output}: the clip's name must end in .tif, .tiff or .npy")
-    truth_path = args.truth or args.output.with_suffix(".csv")
-    if truth_path.resolve() == args.output.resolve():
-        raise ValueError(f"{truth_path} cannot hold both the clip and its truth")
-    frames = _scene(args).frames(args.frames, threads=args.threads)
-
-    with io.atomic_write(truth_path) as truth_stream, io.atomic_write(args.output) as stream:
-        table = csv.writer(codecs.getwriter("utf-8")(truth_stream, "backslashreplace"), lineterminator="\n")
-        table.writerow(["image", *(TRUTH_DTYPE.names or ())])
-
-        def images() -> Iterator[NDArray[np.uint16]]:
-            for frame in frames:
-                for row in frame.truth.tolist():
-                    table.writerow([protect_text(args.output.name), *(round(x, 4) for x in row)])
-                yield frame.image.round().clip(0, 65535).astype(np.uint16)
-
-        write(stream, images(), (args.frames, *args.shape))
-    say(f"Wrote {count(args.frames, 'frame')} to {args.output} and the truth to {truth_path}.")
+    truth = _scene(args).save(args.output, args.frames, truth=args.truth, threads=args.threads)
+    say(f"Wrote {count(args.frames, 'frame')} to {args.output} and the truth to {truth}.")
     return 0
 
 
-def _scene(args: argparse.Namespace) -> "Scene":
-    from dimtarget.fields import Group, Scene, Target
-
+def _scene(args: argparse.Namespace) -> Scene:
     kind = {name: getattr(args, name) for name in _TARGET_OPTIONS}
     flock = Group([Target(**kind, sway=1.5)] * args.flock, speed=args.speed)
     return Scene(
@@ -119,19 +79,3 @@ def _scene(args: argparse.Namespace) -> "Scene":
         pan=args.pan,
         **{name: getattr(args, name) for name in _SCENE_OPTIONS},
     )
-
-
-def _write_tiff(stream: BinaryIO, images: Iterator[NDArray[Any]], shape: tuple[int, ...]) -> None:
-    import tifffile
-
-    # A plain TIFF ends at 4 GiB, and each page needs some room for its tags.
-    with tifffile.TiffWriter(stream, bigtiff=shape[0] * (2 * shape[1] * shape[2] + 512) > 4e9) as tiff:
-        for image in images:
-            tiff.write(image, photometric="minisblack", metadata=None)
-
-
-def _write_npy(stream: BinaryIO, images: Iterator[NDArray[Any]], shape: tuple[int, ...]) -> None:
-    header = {"descr": np.dtype(np.uint16).str, "fortran_order": False, "shape": shape}
-    np.lib.format.write_array_header_1_0(stream, header)
-    for image in images:
-        stream.write(image.tobytes())

@@ -1,23 +1,14 @@
 """`dimtarget train`: fit a model to labelled frames. Each kind of model has a function in `_TRAINERS`."""
 
 import argparse
-import itertools
-from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
+import dimtarget as dt
 from dimtarget import io
-from dimtarget._examples import with_gaps
 from dimtarget.cli import _options
-from dimtarget.cli._train_tracks import add_track_options, train_tracks
-from dimtarget.cli.evaluate import _check_coverage
-from dimtarget.io._paths import require_distinct_names
-
-if TYPE_CHECKING:
-    from dimtarget._models import Saved
 
 
 def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
@@ -28,16 +19,10 @@ def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("paths", nargs="+", type=Path, metavar="PATH", help="image files, or folders of them")
-    truth = "CSV of boxes (image,row,col,height,width), or a folder of masks or YOLO text"
-    add("--truth", required=True, type=Path, metavar="PATH", help=truth)
+    _options.add_truth_options(parser)
     add("-o", "--output", required=True, type=_model_path, metavar="DTM", help="the model file to write")
     add("--model", choices=list(_TRAINERS), default="verifier", help="what to fit (default: verifier)")
-    add(
-        "--polarity",
-        choices=["bright", "dark", "both"],
-        default="bright",
-        help="targets brighter or darker than their surroundings (default: bright)",
-    )
+    _options.add_polarity(parser)
     add("--threads", type=_options.positive_integer, metavar="N", help="threads (default: all cores)")
     parser.add_argument_group("verifier").add_argument(
         "--start",
@@ -45,15 +30,27 @@ def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
         metavar="MODEL",
         help="the verifier to refine: infrared (the default), a model file, or none",
     )
-    add_track_options(parser)
+    tracks = parser.add_argument_group(
+        "tracks",
+        "Each file is a clip, and its truth is a CSV of the same name (frame,row,col,height,width,class).",
+    )
+    tracks.add_argument("--pfa", type=_options.pfa, help="the false-alarm rate that detect will be given")
+    tracks.add_argument(
+        "--no-false-tracks",
+        action="store_true",
+        help="do not learn the tracks outside the boxes as a class; for truth that leaves objects out",
+    )
     return parser
 
 
 def run(args: argparse.Namespace) -> int:
     # The file is opened first, so that a bad name shows before the training and not after it.
     with io.atomic_write(args.output, inputs=[*args.paths, args.truth, args.start]) as stream:
-        model, report = _TRAINERS[args.model](args)
-        stream.write(model._core.to_bytes())
+        shared = {
+            name: getattr(args, name) for name in ("first_frame", "unlabelled_empty", "polarity", "threads")
+        }
+        content, report = _TRAINERS[args.model](args, shared)
+        stream.write(content)
     print(report)
     return 0
 
@@ -65,36 +62,23 @@ def _model_path(text: str) -> Path:
     return Path(text)
 
 
-def _train_verifier(args: argparse.Namespace) -> tuple["Saved", str]:
-    from dimtarget._verifier import Verifier
+def _train_verifier(args: argparse.Namespace, shared: dict[str, Any]) -> tuple[bytes, str]:
+    start = None if args.start == "none" else args.start
+    verifier = dt.batch.train_verifier(args.paths, args.truth, start=start, **shared)
+    return verifier.to_bytes(), str(verifier.report)
 
-    files = io.list_images(*args.paths)
-    require_distinct_names(files)
-    truth = io.read_truth(args.truth, images=files)
-    _check_coverage({io.image_name(file) for file in files}, truth, args.truth)
-    first, second = itertools.tee(_labelled(files, truth))
-    verifier = Verifier.train(
-        (image for image, _ in first),
-        (targets for _, targets in second),
-        start=None if args.start == "none" else args.start,
-        polarity=args.polarity,
-        threads=args.threads,
+
+def _train_tracks(args: argparse.Namespace, shared: dict[str, Any]) -> tuple[bytes, str]:
+    classifier = dt.batch.train_track_classifier(
+        args.paths, args.truth, false_tracks=not args.no_false_tracks, pfa=args.pfa, **shared
     )
-    return verifier, str(verifier.report)
+    confusion = classifier.confusion
+    lines = [f"Held out in turn, {np.trace(confusion)} of {confusion.sum()} tracks got their own class."]
+    for name, answers in zip(classifier.classes, confusion.tolist(), strict=True):
+        given = dt.groups.in_words(dict(zip(classifier.classes, answers, strict=True)))
+        lines.append(f"  {dt.groups.in_words({name: sum(answers)})}: taken for {given}")
+    return classifier.to_bytes(), "\n".join(lines)
 
 
-def _labelled(
-    files: Sequence[Path], truth: dict[io.FrameKey, NDArray[np.void]]
-) -> Iterator[tuple[NDArray[Any], ArrayLike]]:
-    for file in files:
-        for still in io.read_frames(file):
-            grey = still.pixels if still.channel_axis is None else still.pixels.mean(axis=-1)
-            key = io.FrameKey(io.image_name(file), still.index)
-            yield with_gaps(grey, still.mask), truth.get(key, [])
-
-
-# Each returns the model, and what to print about it.
-_TRAINERS: dict[str, Callable[[argparse.Namespace], tuple["Saved", str]]] = {
-    "verifier": _train_verifier,
-    "tracks": train_tracks,
-}
+# Each returns the model's file, and what to print about it.
+_TRAINERS = {"verifier": _train_verifier, "tracks": _train_tracks}

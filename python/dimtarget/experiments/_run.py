@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from dimtarget import batch
-from dimtarget.batch._executors import Pool
 from dimtarget.experiments._file import MAX_TRIALS, STUDIES, Experiment, load
 from dimtarget.experiments._results import Results, summarise
 from dimtarget.experiments._study import Options, Ratio
@@ -20,7 +19,7 @@ def run(
     experiment: Experiment | StrPath,
     *,
     output: StrPath | None = None,
-    executor: Pool | None = None,
+    executor: batch.Pool | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> Results:
     """Run every case of the grid with every method and seed. All methods see the same random draws.

@@ -3,13 +3,17 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dimtarget._core import fields as _core
 from dimtarget.fields._arguments import as_seed, as_shape, as_values
+
+if TYPE_CHECKING:
+    from dimtarget.io import StrPath
 
 _TARGET, _GROUP, _SCENE = _core.TARGET, _core.GROUP, _core.SCENE
 
@@ -155,6 +159,18 @@ class Scene:
         """The first `count` frames as one array, with one table of truth."""
         images, truth, to_world = zip(*self.frames(count, threads=threads), strict=True)
         return Clip(np.stack(images), np.concatenate(truth), np.stack(to_world))
+
+    def save(
+        self, path: "StrPath", count: int, *, truth: "StrPath | None" = None, threads: int | None = None
+    ) -> Path:
+        """Stream `count` frames of 16 bits to a TIFF or .npy file, and the truth to a CSV, which is returned.
+
+        By default the truth has the clip's name with .csv, unless that would replace some other table.
+        """
+        from dimtarget.fields._scene_files import write_clip  # the writers are slow to import
+
+        frames, shape = self.frames(count, threads=threads), (count, *as_shape(self.shape))
+        return write_clip(Path(path), Path(truth) if truth else None, frames, shape, TRUTH_DTYPE.names or ())
 
     def defects(self) -> NDArray[np.int8]:
         """1 at hot pixels, -1 at dead ones and 0 elsewhere."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dimtarget._detect import detect, score_map
+from dimtarget._array_search import score_map, search_array
 from dimtarget._options import Options
 from dimtarget._results import Table
 from dimtarget._resumable import Resumable
@@ -28,7 +28,7 @@ def stages(image: ArrayLike, *, mask: ArrayLike | None = None, **options: Unpack
     """
     if np.ndim(image) != 2:
         raise ValueError(f"stages takes one grey frame, (row, col), not shape {np.shape(image)}")
-    found = detect(image, mask=mask, **options)
+    found, _ = search_array(image, mask=mask, **options)
     scores = score_map(image, mask=mask, **options)
     frame = stretch(image, mask=mask)
     panels: dict[str, tuple[ArrayLike, dict[str, Any]]] = {"Frame": (frame, {})}

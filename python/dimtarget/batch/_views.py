@@ -1,9 +1,8 @@
-"""The outputs of `dimtarget detect` that show pixels: pictures, a video and the review page."""
+"""The outputs that show pixels: pictures, a video and the review page."""
 
-import argparse
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -12,9 +11,8 @@ from numpy.typing import NDArray
 
 from dimtarget import io
 from dimtarget._results import Table
+from dimtarget.batch._job import Job
 from dimtarget.batch._search import FrameResult
-from dimtarget.cli._search import Job
-from dimtarget.io._columns import add_columns
 
 _MIN_VIDEO_SIDE = 600
 _USUAL_FRAME_RATE = 25
@@ -44,32 +42,25 @@ class Shot(NamedTuple):
 View: TypeAlias = Callable[[Shot], None]
 
 
-def wanted_views(args: argparse.Namespace, job: Job) -> Iterator[AbstractContextManager[View]]:
-    if args.report:
-        yield _report(args.report, job)
-    if args.video:
-        yield _video(args.video, job)
-    if args.pictures:
-        yield _pictures(args.pictures, job.inputs)
-
-
-def flattened(frame: io.Frame, job: Job) -> tuple[NDArray[np.generic], NDArray[np.bool_] | None]:
+def flattened(
+    frame: io.Frame, result: FrameResult, job: Job
+) -> tuple[NDArray[np.generic], NDArray[np.bool_] | None]:
     """Pixels and mask to draw. A volume shows its extreme value along each line through the planes."""
-    if not job.search.reading.volume:
+    if "plane" not in (result.found.dtype.names or ()):
         return frame.pixels, frame.mask
-    extreme = np.fmin if job.search.options["polarity"] == "dark" else np.fmax
+    extreme = np.fmin if job._search.options.get("polarity") == "dark" else np.fmax
     return extreme.reduce(frame.pixels), None if frame.mask is None else np.asarray(frame.mask.all(axis=0))
 
 
 @contextmanager
-def _pictures(folder: Path, inputs: Sequence[Path]) -> Iterator[View]:
+def pictures_view(folder: Path, _: Job, inputs: Sequence[io.StrPath]) -> Iterator[View]:
     from dimtarget import plot
 
     if folder.is_file():
         raise ValueError(f"{folder} is a file; --pictures takes a folder")
     folder.mkdir(parents=True, exist_ok=True)
     # Only these can be written over, and comparing each picture with every input would be slow.
-    inputs = [path for path in inputs if "-marked" in path.resolve().name.casefold()]
+    inputs = [path for path in inputs if "-marked" in Path(path).resolve().name.casefold()]
     uses: Counter[str] = Counter()
 
     def save(shot: Shot) -> None:
@@ -90,19 +81,18 @@ def _pictures(folder: Path, inputs: Sequence[Path]) -> Iterator[View]:
 
 
 @contextmanager
-def _video(path: Path, job: Job) -> Iterator[View]:
+def video_view(path: Path, job: Job, inputs: Sequence[io.StrPath]) -> Iterator[View]:
     from dimtarget import plot
 
     if len(job.paths) > 1:
         raise ValueError("--video takes one clip; for a folder of frames, add --clip")
     frame_rate = None
-    with (
-        suppress(OSError, ValueError),
-        job.search.reading.open(job.paths[0]) as source,
-    ):  # the search reports it
-        frame_rate = source.frame_rate
+    if job._stream is None:
+        # The search reports a file that cannot be read.
+        with suppress(OSError, ValueError), job._search.reading.open(job.paths[0]) as source:
+            frame_rate = source.frame_rate
     marker = None
-    with io.video_writer(path, frame_rate=frame_rate or _USUAL_FRAME_RATE, inputs=job.inputs) as video:
+    with io.video_writer(path, frame_rate=frame_rate or _USUAL_FRAME_RATE, inputs=inputs) as video:
 
         def write(shot: Shot) -> None:
             nonlocal marker
@@ -113,24 +103,26 @@ def _video(path: Path, job: Job) -> Iterator[View]:
 
 
 @contextmanager
-def _report(path: Path, job: Job) -> Iterator[View]:
+def report_view(path: Path, job: Job, inputs: Sequence[io.StrPath]) -> Iterator[View]:
     from dimtarget.report import Report
 
-    if job.search.reading.volume:
+    if path.suffix.lower() not in (".html", ".htm"):  # `--report *.png` would destroy the first image
+        raise ValueError(f"{path}: the review page's name must end in .html")
+    if any(each.is_volume for each in job._inputs):
         raise ValueError("--report shows 2-D frames, not volumes; use --pictures or --video")
-    title = job.paths[0].name if len(job.paths) == 1 and not job.is_live else "Detections"
+    title = job.paths[0].name if len(job.paths) == 1 and job._stream is None else "Detections"
     report = None
 
     def add(shot: Shot) -> None:
         nonlocal report
         found, summary = shot.result.found, shot.result.summary
         pfa = summary.expected_false / summary.valid_pixels if summary.valid_pixels else None
-        report = report or Report(pfa=job.search.options["pfa"] or pfa, title=title)
+        report = report or Report(pfa=job._search.options.get("pfa") or pfa, title=title)
         if shot.classes is not None and shot.result.is_clip:
             verdicts = shot.verdicts()
-            found = add_columns(found, {name: verdicts[name] for name in ("class", "probability")})
+            found = io.add_columns(found, {name: verdicts[name] for name in ("class", "probability")})
         report.add(shot.pixels, found, name=str(shot.path), frame=shot.result.number, mask=shot.mask)
 
-    with io.atomic_write(path, inputs=job.inputs) as stream:
+    with io.atomic_write(path, inputs=inputs) as stream:
         yield add
         stream.write((report or Report()).html().encode())

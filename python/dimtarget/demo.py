@@ -1,4 +1,4 @@
-"""The demo's clip, its search and its picture."""
+"""The clip of `dimtarget demo`, its search and its picture."""
 
 from dataclasses import dataclass
 
@@ -17,6 +17,8 @@ from dimtarget.evaluation import Evaluation, evaluate
 from dimtarget.fields import Clip, Scene, Target
 from dimtarget.plot._marks import DETECTION_COLOUR, TRUTH_COLOUR, Marker
 from dimtarget.plot._stretch import Picture
+
+__all__ = ["FAINT", "Demo", "picture", "search"]
 
 FAINT = 0  # the track of the target that no frame reveals
 PFA = 1e-6
@@ -49,6 +51,7 @@ class Demo:
 
 
 def search(seed: int) -> Demo:
+    """Simulate the clip, and search it as a stream and frame by frame."""
     clip = Scene((400, 560), targets=_TARGETS, pan=_PAN, jitter=0.3, seed=seed).clip(_FRAMES)
     truth = [clip.truth[clip.truth["frame"] == frame] for frame in range(_FRAMES)]
     found, summary = detect(clip.images, pfa=PFA, return_summary=True)
@@ -57,6 +60,7 @@ def search(seed: int) -> Demo:
 
 
 def picture(demo: Demo) -> Image.Image:
+    """The last frame with its trails, beside the faint target's pixels and scores."""
     with style.context(["default", "dark_background", {"font.size": 10, "axes.titlesize": 10.5}]):
         figure = Figure(figsize=(11, 5.3), dpi=100, facecolor="#0f1217")
         figure.set_layout_engine("constrained", h_pad=0.1, w_pad=0.08)
