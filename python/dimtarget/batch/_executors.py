@@ -1,5 +1,6 @@
 """Where tasks run: processes on this machine, or a Dask cluster."""
 
+import atexit
 import multiprocessing
 import os
 import signal
@@ -51,7 +52,10 @@ def workers(count: int) -> Iterator[Executor]:
         yield pool
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+        # Python 3.11's pool trips over its cancelled tasks if it is collected before its thread wakes.
+        atexit.register(pool.shutdown)
         held.close()
+        lifeline.close()
 
 
 def _exit_when_closed(lifeline: Connection) -> None:
