@@ -39,8 +39,10 @@ def reframed(image: Image, boxes: Boxes, rng: Rng) -> tuple[Image, Boxes]:
 
 
 def recorded(image: Image, rng: Rng) -> Image:
-    """Another sensor's gain, noise, sharpening and compression, in 8 bits."""
+    """Another sensor's gain, noise, sharpening and compression."""
     image = image.clip(0, 255) * rng.uniform(0.6, 1.1)
+    if rng.random() < 0.2:  # straight from the sensor
+        return (image + log_uniform(rng, 0.7, 6) * rng.standard_normal(image.shape)).round().astype(np.float32)
     if rng.random() < 0.5:
         noise = ndimage.gaussian_filter(rng.standard_normal(image.shape), rng.uniform(0, 0.8))
         image = image + log_uniform(rng, 0.3, 3) * (noise / noise.std() + rng.normal(0, 0.3, image.shape[1]))
@@ -71,6 +73,43 @@ def body(rng: Rng) -> Image:
     return np.asarray(shape / shape.max())
 
 
+def craft(rng: Rng) -> Image:
+    """A shape of 3 to 22 pixels and unit height, from strokes, discs and rings. Most lie about level."""
+    length, fine = log_uniform(rng, 3, 22), 3
+    radius = int(length / 2) + 5
+    rows, cols = (np.indices((fine * (2 * radius + 1),) * 2) + 0.5) / fine - radius - 0.5
+    tilt = rng.normal(0, 0.25) if rng.random() < 0.6 else rng.uniform(0, np.pi)
+    z = (cols + rng.uniform(-0.5, 0.5) + 1j * (rows + rng.uniform(-0.5, 0.5))) * np.exp(1j * tilt)
+    thickness = rng.uniform(0.5, 1 + length / 10)
+
+    def stroke(centre: complex, angle: float, half: float) -> Image:
+        along = (z - centre) * np.exp(1j * angle)
+        return np.asarray(np.hypot(np.maximum(abs(along.real) - half + thickness, 0), along.imag) < thickness)
+
+    ring = length > 6 and rng.random() < 0.08
+    shape = 1.0 * (abs(abs(z) - length / 2 + thickness) < thickness if ring else stroke(0, 0, length / 2))
+    for _ in range(0 if ring else rng.choice(7, p=[0.25, 0.25, 0.15, 0.1, 0.1, 0.1, 0.05])):
+        centre = rng.uniform(-0.4, 0.4) * length * rng.choice([0, 1], p=[0.3, 0.7])
+        if rng.random() < 0.35:
+            part = abs(z - centre - 1j * rng.normal(0, length / 10)) < rng.uniform(0.7, 1 + length / 6)
+        else:
+            part = stroke(centre, rng.normal(np.pi / 2, 0.6), rng.uniform(0.1, 0.45) * length)
+        shape = np.maximum(shape, part * rng.choice([1, rng.uniform(0.5, 1.5)]))
+    shape = ndimage.gaussian_filter(shape, fine * rng.uniform(0.25, 1.1))
+    shape = shape.reshape(2 * radius + 1, fine, -1, fine).mean(axis=(1, 3))
+    return np.asarray(shape / shape.max())
+
+
+def with_defects(image: Image, rng: Rng, contrast: float = 255) -> Image:
+    """Up to 11 hot or dead pixels. Some come in twos."""
+    image = image.astype(np.float32)
+    for row, col in rng.integers(0, image.shape, (rng.integers(1, 12), 2)):
+        image[row, col : col + 1 + (rng.random() < 0.1)] += (
+            contrast * log_uniform(rng, 0.06, 1) * rng.choice([1, -1], p=[0.75, 0.25])
+        )
+    return image
+
+
 def cut_out(image: Image, box: Boxes) -> Image:
     """A real target's excess over its surroundings, which fades out beyond its box."""
     radius = int(box[2:].max() / 2) + 4
@@ -81,8 +120,10 @@ def cut_out(image: Image, box: Boxes) -> Image:
     return np.asarray((patch - np.median(patch[~inside])) * ndimage.gaussian_filter(inside * 1.0, 0.8))
 
 
-def planted(image: Image, boxes: Boxes, targets: list[Image], rng: Rng) -> tuple[Image, Boxes]:
-    """Add the targets anywhere, now and then beside the one before."""
+def planted(
+    image: Image, boxes: Boxes, targets: list[Image], rng: Rng, gain: Image | None = None
+) -> tuple[Image, Boxes]:
+    """Add the targets anywhere, now and then beside the one before. Each is scaled by `gain` at its place."""
     image, added = image.astype(np.float32), []
     centre = None
     for target in targets:
@@ -91,16 +132,42 @@ def planted(image: Image, boxes: Boxes, targets: list[Image], rng: Rng) -> tuple
         else:
             centre = rng.integers(0, image.shape)
         centre = centre.clip(2, np.array(image.shape) - 3)
+        if gain is not None:
+            if not gain[*centre]:
+                continue
+            target = target * gain[*centre]
         rows, cols = np.indices(target.shape) + (centre - len(target) // 2)[:, None, None]
         inside = (rows >= 0) & (rows < image.shape[0]) & (cols >= 0) & (cols < image.shape[1])
         image[rows[inside], cols[inside]] += target[inside]
         visible = abs(target) >= 0.25 * abs(target).max()
         added.append((*centre, visible.any(axis=1).sum(), visible.any(axis=0).sum()))
-    return image, np.vstack([boxes, added])
+    return image, np.vstack([boxes, np.reshape(added, (-1, 4))])
+
+
+def with_craft(image: Image, boxes: Boxes, rng: Rng) -> tuple[Image, Boxes]:
+    """Craft that were in the scene or were drawn on the picture, as another camera shows them."""
+    image, boxes = reframed(image, boxes, rng)
+    if rng.random() < 0.15:
+        image, boxes = 255 - image, boxes[:0]
+    targets = [log_uniform(rng, 25, 200) * craft(rng) for _ in range(rng.integers(1, 6))]
+    if rng.random() < 0.5:
+        image, boxes = planted(image, boxes, targets, rng)
+        image = recorded(with_defects(image, rng) if rng.random() < 0.15 else image, rng)
+    else:
+        image, boxes = planted(recorded(image, rng), boxes, targets, rng)
+    return (with_defects(image, rng) if rng.random() < 0.33 else image).round().clip(0, 255), boxes
+
+
+def in_company(image: Image, boxes: Boxes, rng: Rng) -> tuple[Image, Boxes, float]:
+    """From 2 to 100 targets of one kind, so that their number says nothing."""
+    count, sigma, peak = int(log_uniform(rng, 2, 100)), log_uniform(rng, 0.8, 4.5), log_uniform(rng, 25, 130)
+    crowd, more = planted(image, boxes, [peak * spot(rng, sigma) for _ in range(count)], rng)
+    return crowd.round(), more, min(1.5 / count**0.6, 1)
 
 
 def variants(image: Image, boxes: Boxes, rng: Rng) -> Iterator[tuple[Image, Boxes, float]]:
     """Images, their boxes and the weight of each target. A small frame gets only simulated targets."""
+    yield *with_craft(image, boxes, rng), 0.4
     bodies = [log_uniform(rng, 20, 200) * body(rng) for _ in range(rng.integers(1, 5))]
     small, moved = planted(*reframed(image, boxes, rng), bodies, rng)
     yield recorded(small, rng), moved, 0.3
@@ -113,8 +180,8 @@ def variants(image: Image, boxes: Boxes, rng: Rng) -> Iterator[tuple[Image, Boxe
     if min(image.shape) < 400:
         return
 
-    for _ in range(2):
-        yield *zoomed(image, boxes, log_uniform(rng, 0.7, 1.3), rng), 1
+    yield in_company(image, boxes, rng)
+    yield *zoomed(image, boxes, log_uniform(rng, 0.6, 1.3), rng), 1
     yield recorded(image, rng), boxes, 1
     if len(boxes):
         copies = [

@@ -11,14 +11,18 @@ void bind_verifier(py::module_& module);
 
 namespace {
 
-/// The axes are (plane, row, col, band) and the mask's (plane, row, col).
-Frame frame_of(const py::array& pixels, const std::optional<py::array>& mask) {
+/// The axes are (plane, row, col, band) and the maps' (plane, row, col).
+Frame frame_of(const py::array& pixels, const std::optional<py::array>& mask, const std::optional<py::array>& variance) {
   Frame frame(view_of(pixels, 1));
   frame.planes = {pixels.shape(0), pixels.strides(0)};
   frame.bands = {pixels.shape(3), pixels.strides(3)};
   if (mask) {
     frame.mask = view_of(*mask, 1);
     frame.mask_plane_stride = mask->shape(0) > 1 ? mask->strides(0) : 0;
+  }
+  if (variance) {
+    frame.variance = view_of(*variance, 1);
+    frame.variance_plane_stride = variance->shape(0) > 1 ? variance->strides(0) : 0;
   }
   return frame;
 }
@@ -45,6 +49,7 @@ void bind_options(py::module_& module) {
   py::class_<Options>(module, "Options")
       .def(py::init())
       .def_readwrite("pfa", &Options::pfa)
+      .def_readwrite("false_per_frame", &Options::false_per_frame)
       .def_readwrite("size", &Options::sizes)
       .def_readwrite("template", &Options::pattern)
       .def_readwrite("polarity", &Options::polarity)
@@ -81,7 +86,7 @@ void bind_detect(py::module_&& module) {
   bind_options(module);
   bind_results(module);
   bind_verifier(module);
-  py::class_<Frame>(module, "Frame").def(py::init(&frame_of), py::keep_alive<1, 2>(), py::keep_alive<1, 3>());
+  py::class_<Frame>(module, "Frame").def(py::init(&frame_of), "pixels"_a, "mask"_a, "variance"_a = py::none(), py::keep_alive<1, 2>(), py::keep_alive<1, 3>(), py::keep_alive<1, 4>());
   py::class_<Detector>(module, "Detector")
       .def(py::init<Options>())
       .def("push", &Detector::push, ReleaseGil())
@@ -92,6 +97,8 @@ void bind_detect(py::module_&& module) {
              });
   module.attr("DETECTION") = py::dtype::of<Detection>();
   module.def("detect", detect, ReleaseGil());
+  PYBIND11_NUMPY_DTYPE(Peak, row, col, is_blob, depth, response, near_clutter, wide_clutter, isolation, over_clutter, over_noise, noise_share, score);
+  module.def("find_peaks", [](const ImageView& image, double least) { return table_of(find_peaks(image, least)); });
   module.def("score_map", score_map, ReleaseGil());
   py::class_<Calibrator>(module, "Calibrator")
       .def(py::init<Options>())

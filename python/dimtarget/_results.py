@@ -26,6 +26,8 @@ class Flag(enum.IntFlag):
     """The target has a flat top at the frame's extreme value."""
     STATIONARY = 8
     """It has not moved on the sensor, so it may be a defect."""
+    SPIKE = 16
+    """It is narrower than any optics would make it: a hot pixel, say, or a cosmic ray."""
 
 
 @functools.cache

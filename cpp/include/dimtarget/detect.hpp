@@ -20,13 +20,21 @@ struct Axis {
 struct Frame {
   static constexpr Index kMostBands = 4096;
 
-  Frame(const ImageView& pixels, const std::optional<ImageView>& mask = {}) : pixels(pixels), mask(mask) {}
+  Frame(const ImageView& pixels, const std::optional<ImageView>& mask = {},
+        const std::optional<ImageView>& variance = {})
+      : pixels(pixels), mask(mask), variance(variance) {}
 
   ImageView pixels;               ///< the first band, or the first plane
   std::optional<ImageView> mask;  ///< nonzero where pixels are to be ignored
+
+  /// Each pixel's noise variance, in any unit and the same for all bands. Pixels without a positive, finite one
+  /// are ignored.
+  std::optional<ImageView> variance;
+
   Axis bands;
   Axis planes;
   Index mask_plane_stride = 0;  ///< in bytes; with 0, all planes share one mask
+  Index variance_plane_stride = 0;  ///< likewise
 };
 
 /// Finds the targets in one frame. Bad input throws std::invalid_argument.

@@ -16,6 +16,7 @@ enum Flag : std::uint32_t {
   kMasked = 2,      ///< ignored pixels lie on the target
   kSaturated = 4,   ///< the target has a flat top at the frame's extreme value
   kStationary = 8,  ///< it has not moved on the sensor, so it may be a defect
+  kSpike = 16,      ///< it is narrower than any optics would make it
 };
 
 /// One target in one frame. (0, 0) is the first pixel's centre.
@@ -33,20 +34,20 @@ struct Detection {
   std::uint32_t flags = 0;
 };
 
-/// Which false-alarm curve gives the scores.
+/// What rules the background.
 enum class Background {
-  automatic,  ///< as an option: test each frame
-  gaussian,   ///< the same noise throughout, white or correlated, or photon counts
-  clutter,    ///< the heavy tails of real scenes
-  given,      ///< in a summary only: a Threshold object gave the scores
+  automatic,  ///< as an option: test each place
+  gaussian,   ///< noise of a known law: white or correlated, photon counts or speckle
+  clutter,    ///< structure, with the heavy tails of real scenes
+  given,      ///< in a summary only: a Threshold object took the place of the noise's law
 };
 
 struct Summary {
   Index valid_pixels = 0;
   double expected_false = 0;  ///< pfa * valid_pixels
-  double threshold = 0;       ///< how many local noise deviations the best-matched filter had to exceed
-  Background background = Background::automatic;
-  bool crowded = false;  ///< targets seem dense enough to hide each other; try Prediction::smooth
+  double threshold = 0;       ///< how many deviations the best-matched filter had to exceed, where noise rules
+  Background background = Background::automatic;  ///< of most of the frame
+  bool crowded = false;  ///< there is more than one row in 400 pixels, so some may be blends
   std::string reason;    ///< why there are no detections, if there are none
 };
 

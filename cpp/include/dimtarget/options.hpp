@@ -16,7 +16,7 @@ enum class Polarity { bright, dark, both };
 
 enum class Prediction {
   fitted,  ///< fitted to each frame
-  smooth,  ///< a local mean, for frames whose texture is the targets themselves
+  smooth,  ///< a local mean: all but the finest noise is taken for targets
 };
 
 /// A false-alarm curve fitted to target-free frames by `calibrate`: straight lines from the logarithm of
@@ -24,7 +24,7 @@ enum class Prediction {
 struct Calibration {
   std::vector<double> log_own_scores;
   std::vector<double> true_scores;
-  std::string settings;  ///< the options that it holds for
+  std::string settings;  ///< the scores and options that it holds for
 
   /// The content of a model file; see model::load.
   static Calibration from_bytes(std::string_view bytes);
@@ -37,6 +37,9 @@ struct Options {
 
   /// The expected number of false detections per pixel and frame.
   double pfa = 1e-6;
+
+  /// In place of `pfa`: the expected number in a frame, which is spread over its valid pixels.
+  std::optional<double> false_per_frame{};
 
   /// The targets' full widths at half maximum, in pixels. If empty: points, and blobs up to about 20 across.
   std::vector<double> sizes{};
@@ -51,15 +54,15 @@ struct Options {
   /// The target's excess over the background in each band. If empty, any anomaly counts.
   std::vector<double> spectrum{};
 
-  /// An object in either of these replaces the built-in statistics by the residual correlated with the
-  /// target's shape. A predictor by itself gets thresholds::Windowed. The detector works on copies.
+  /// A Predictor object replaces the whitening before the matched filters, and a Threshold object the law of the
+  /// noise after them. All other steps stay. The detector works on copies.
   std::variant<Prediction, std::shared_ptr<Predictor>> predictor = Prediction::fitted;
   std::variant<Background, Calibration, std::shared_ptr<Threshold>> threshold = Background::automatic;
 
   /// With a Predictor object: correlate with weights from a predictors::TrainingChannel, not with the shape.
   bool adapt_weights = false;
 
-  /// Rescores the peaks in clutter. It works with the built-in statistics and the default sizes.
+  /// Trees in place of the shipped ones. It goes with the default sizes.
   std::shared_ptr<Verifier> verifier{};
 
   /// In a stream, leave out whatever is fixed in the scene, such as the stars behind a satellite.

@@ -9,12 +9,15 @@
 
 namespace dimtarget {
 
-/// Boosted trees that rescore the detector's peaks in clutter. Put one in Options::verifier.
+/// Boosted trees that score the detector's peaks. Put one in Options::verifier.
 class Verifier {
  public:
   struct Model;
 
   explicit Verifier(std::shared_ptr<const Model> model);
+
+  /// The one that is compiled into the library, and used by default.
+  static const Verifier& shipped();
 
   static Verifier from_bytes(std::string_view bytes);
   std::string to_bytes() const;
@@ -36,7 +39,7 @@ struct TruthBox {
 };
 
 struct VerifierOptions {
-  std::shared_ptr<Verifier> start{};  ///< a verifier to refine; if null, the detector's own scores
+  std::shared_ptr<Verifier> start{};  ///< a verifier to refine; if null, the peaks' heights alone
   Polarity polarity = Polarity::bright;
   int trees = 200;  ///< in each of three forests
   int leaves = 16;
@@ -49,7 +52,7 @@ struct VerifierReport {
 
   Index frames = 0;
   Index targets = 0;
-  double pd_before = 0;  ///< in percent, at kFalsePerFrame, with no verifier
+  double pd_before = 0;  ///< in percent, at kFalsePerFrame, with the shipped one
   double pd_after = 0;
   double pd_limit = 0;  ///< the percentage of targets at which the detector has a peak to rescore
 };
@@ -58,6 +61,21 @@ struct TrainedVerifier {
   Verifier verifier;
   VerifierReport report;
 };
+
+/// A peak as one of the detector's filters finds it, before any trees have seen it.
+struct Peak {
+  double row, col;
+  bool is_blob;  ///< of the contrast, and not of the filter that is matched to a point
+  int depth;     ///< in the pyramid
+  float response, near_clutter, wide_clutter, isolation;
+  float over_clutter;  ///< what the four before make together
+  float over_noise;    ///< the normal value that is as rare as the response is in the noise
+  float noise_share;   ///< from 0 where structure rules to 1 where noise does
+  float score;
+};
+
+/// The bright peaks whose heights alone score `least_score` or more. The detector's tables are fitted to them.
+std::vector<Peak> find_peaks(const ImageView& image, double least_score);
 
 /// Gathers labelled frames one at a time. It keeps the features of their peaks, and no pixels.
 class VerifierTrainer {

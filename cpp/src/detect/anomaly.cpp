@@ -51,7 +51,7 @@ Eigen::MatrixXf whitener(const std::vector<Image>& components) {
 
 }  // namespace
 
-Image anomaly_distances(const BandImages& bands) {
+Image anomaly_distances(const BandImages& bands, const Image& precision) {
   constexpr Index kChunk = 2048;
   const Eigen::MatrixXf weights = whitener(bands.components);
   Image distances(bands.main.shape(), 0);
@@ -65,6 +65,7 @@ Image anomaly_distances(const BandImages& bands) {
       values_of(distances).segment(first, count) += white.square();
     }
   }
+  for (Index i = 0; i < precision.size(); ++i) distances[i] *= precision[i] * precision[i];
   return distances;
 }
 
@@ -87,7 +88,7 @@ void measure_anomalies(const BandImages& bands, Polarity polarity, std::vector<D
     const Index r = std::lround(row.row), c = std::lround(row.col);
     double energy = 0, around = 0, squares = 0, count = 0;
     for (const Image& component : bands.components) energy += std::pow(component(r, c), 2);
-    (Rect::around(r, c, std::lround(2 + 2 * row.size)) & area).for_each([&](Index i, Index j) {
+    (Rect::near(r, c, 2 + 2 * row.size) & area).for_each([&](Index i, Index j) {
       const double step = bands.main(i, j) - bands.main(r, c);
       if (!std::isnan(step)) around += step, squares += step * step, count += 1;
     });

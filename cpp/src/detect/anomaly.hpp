@@ -8,8 +8,8 @@ namespace dimtarget {
 inline constexpr Index kMostBandsWithPolarity = 15;
 
 /// How unlike its surroundings each pixel's spectrum is: the squared Mahalanobis length of its components
-/// (RX).
-Image anomaly_distances(const BandImages& bands);
+/// (RX). Each pixel is weighted by its `precision`, unless that is empty.
+Image anomaly_distances(const BandImages& bands, const Image& precision);
 
 /// Whether the distances are spread no wider than those of normal components, which are chi-square.
 bool is_chi_square(const Image& distances, Index components);

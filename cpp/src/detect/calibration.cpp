@@ -4,16 +4,22 @@
 #include <numeric>
 #include <sstream>
 
-#include "detect/rates.hpp"
 #include "dimtarget/detect.hpp"
 #include "dimtarget/verifier.hpp"
 #include "model/format.hpp"
+#include "score/rate_curve.hpp"
 
 namespace dimtarget {
 namespace {
 
 constexpr double kLoosestRate = 3e-3;
-constexpr Index kFewestPeaks = 4;  // that one point of the curve may rest on
+
+/// Tells the scores of one release from another's.
+std::string scores_name() {
+  std::ostringstream text;
+  text << ", scores " << std::hex << Verifier::shipped().checksum();
+  return text.str();
+}
 
 /// The options that change which false peaks there are.
 std::string settings_of(const Options& options) {
@@ -29,18 +35,10 @@ std::string settings_of(const Options& options) {
     text << ", " << pattern.rows() << " x " << pattern.cols() << " template of sum "
          << std::accumulate(pattern.begin(), pattern.end(), 0.0);
   }
-  return text.str();
+  return text.str() + scores_name();
 }
 
-bool rises(const std::vector<double>& values) {
-  return std::ranges::all_of(values, [](double x) { return std::isfinite(x); }) &&
-         std::ranges::adjacent_find(values, std::greater_equal{}) == values.end();
-}
-
-bool is_rising(const Calibration& curve) {
-  const auto& [own, truth, settings] = curve;
-  return own.size() >= 2 && own.size() == truth.size() && rises(own) && rises(truth);
-}
+RateCurve curve_of(const Calibration& calibration) { return {calibration.log_own_scores, calibration.true_scores}; }
 
 }  // namespace
 
@@ -49,7 +47,7 @@ Calibration Calibration::from_bytes(std::string_view bytes) {
   Calibration curve{reader.get_list<double>(), reader.get_list<double>(), {}};
   for (const char letter : reader.get_list<char>()) curve.settings += letter;
   reader.finish();
-  model::expect(is_rising(curve), "its curve does not rise");
+  model::expect(curve_of(curve).rises(), "its curve does not rise");
   model::expect(
       std::ranges::all_of(curve.settings, [](char letter) { return letter >= ' ' && letter <= '~'; }),
       "its settings are not text");
@@ -66,24 +64,29 @@ std::string Calibration::to_bytes() const {
 
 void check_calibration(const Calibration& calibration, const Options& options) {
   const std::string& settings = calibration.settings;
-  require(is_rising(calibration), "the calibration is not a rising curve");
+  require(curve_of(calibration).rises(), "the calibration is not a rising curve");
+  require(settings.ends_with(scores_name()),
+          "the calibration was fitted to the scores of another release of dimtarget. Fit it again, with "
+          "`dimtarget detect --calibrate PATH` or dimtarget.calibrate");
   require(settings == settings_of(options), "the calibration was fitted with ", settings,
           ", but is used with ", settings_of(options));
 }
 
-double least_own_score(const Options& options) {
-  const double score = -std::log10(options.pfa);
-  const auto* curve = std::get_if<Calibration>(&options.threshold);
-  return curve ? std::exp(interpolate(curve->true_scores, curve->log_own_scores, score)) : score;
+double least_own_score(const Options& options, double pfa) {
+  const auto* calibration = std::get_if<Calibration>(&options.threshold);
+  return calibration ? std::exp(curve_of(*calibration).value_for(-std::log10(pfa))) : -std::log10(pfa);
 }
 
-double reported_score(const Options& options, double own_score) {
-  const auto* curve = std::get_if<Calibration>(&options.threshold);
-  return curve ? interpolate(curve->log_own_scores, curve->true_scores, std::log(own_score)) : own_score;
+void apply_calibration(const Options& options, std::vector<Detection>& rows) {
+  const auto* calibration = std::get_if<Calibration>(&options.threshold);
+  if (!calibration) return;
+  const RateCurve curve = curve_of(*calibration);
+  for (Detection& row : rows) row.score = curve.score_at(std::log(row.score));
 }
 
 Calibrator::Calibrator(Options options) : options_(std::move(options)) {
   options_.pfa = kLoosestRate;
+  options_.false_per_frame = {};
   options_.threshold = Background::automatic;
   options_.check();
 }
@@ -95,23 +98,16 @@ void Calibrator::add(const Frame& frame) {
 }
 
 Calibration Calibrator::fit() const {
-  std::vector<float> scores = scores_;
-  std::ranges::sort(scores, std::greater{});
-  Calibration curve{.log_own_scores = {}, .true_scores = {}, .settings = settings_of(options_)};
-  auto& [own, truth, settings] = curve;
-  for (Index rank = kFewestPeaks; rank <= std::ssize(scores); rank *= 3) {
-    const double log_score = std::log(scores[rank - 1]);
-    if (!own.empty() && log_score >= own.front()) continue;
-    own.insert(own.begin(), log_score);
-    truth.insert(truth.begin(), std::log10(pixels_ / rank));
-  }
-  require(own.size() >= 3, "the frames hold too few false peaks to fit a curve (", scores.size(), " in ",
+  std::vector<RateCurve::FalsePeak> peaks(scores_.size());
+  std::ranges::transform(scores_, peaks.begin(), [](float score) { return RateCurve::FalsePeak{std::log(score)}; });
+  auto [own, truth] = RateCurve::fit(std::move(peaks), pixels_, 3, HUGE_VAL);
+  require(own.size() >= 3, "the frames hold too few false peaks to fit a curve (", scores_.size(), " in ",
           pixels_, " valid pixels): give more or larger frames");
   // The last stretch rests on few peaks, so the curve goes on along a longer chord.
   const std::size_t from = own.size() - std::min<std::size_t>(own.size(), 4);
   own.push_back(2 * own.back() - own[from]);
   truth.push_back(2 * truth.back() - truth[from]);
-  return curve;
+  return {own, truth, settings_of(options_)};
 }
 
 }  // namespace dimtarget

@@ -15,20 +15,25 @@ Result search_alone(const Frame& frame, FrameSearch& search) {
   // Each thread keeps the buffers for ordinary frames. Those of a huge frame go, as does a user's stages'
   // state.
   constexpr Index kLargestKept = Index{3840} * 2400;
-  thread_local StillSearch kept;
-  StillSearch own;
-  StillSearch& stills =
-      frame.pixels.rows * frame.pixels.cols <= kLargestKept && !search.plan().threshold ? kept : own;
-  const auto main = [&](const ImageView& pixels, const std::optional<ImageView>& mask, double least_score) {
-    return stills.run(pixels, mask, search.plan(), least_score);
+  thread_local Engine kept;
+  Engine own_main, own_others;
+  const SearchPlan& plan = search.plan();
+  const bool keep = frame.pixels.rows * frame.pixels.cols <= kLargestKept && !plan.threshold && !plan.predictor;
+  const auto main = [&](const Channel& channel, Budget budget) {
+    return (keep ? kept : own_main).detect(channel, plan, budget);
   };
-  return search.run(frame, main, stills);
+  try {
+    return search.run(frame, main, keep ? kept : own_others);
+  } catch (const std::bad_alloc&) {
+    kept = {};
+    throw;
+  }
 }
 
 void draw(const Detection& peak, Index rows, double radius, Image& map) {
   const Index top = std::lround(peak.plane) * rows, row = std::lround(peak.row), col = std::lround(peak.col);
   const double sigma = std::max(peak.size / kWidthPerSigma, 0.7);
-  (Rect::around(row, col, std::lround(radius * sigma)) & Rect{0, 0, rows, map.cols()})
+  (Rect::near(row, col, radius * sigma) & Rect{0, 0, rows, map.cols()})
       .for_each([&](Index r, Index c) {
         const double distance = std::hypot(r - row, c - col) / sigma;
         map(top + r, c) = std::max<float>(map(top + r, c), peak.score * std::exp(-distance * distance / 2));
@@ -45,8 +50,10 @@ Result detect(const Frame& frame, const Options& options) {
 Image score_map(const Frame& frame, const Options& options) {
   options.check();
   Options loose = options;
-  if (frame.bands.length <= kMostBandsWithPolarity || !options.spectrum.empty())
+  if (frame.bands.length <= kMostBandsWithPolarity || !options.spectrum.empty()) {
     loose.pfa = std::max(options.pfa, 1e-2);
+    loose.false_per_frame = {};
+  }
   FrameSearch search(loose);
   const Result result = search_alone(frame, search);
   const Index rows = frame.pixels.rows;

@@ -4,11 +4,25 @@
 
 #include "detect/anomaly.hpp"
 #include "detect/calibration.hpp"
-#include "detect/merge.hpp"
+#include "detect/layers.hpp"
 #include "detect/volume.hpp"
+#include "image/precision.hpp"
 #include "image/require.hpp"
 
 namespace dimtarget {
+namespace {
+
+constexpr Index kCrowdedPixels = 400;  // for each row
+
+double pfa_for(const Frame& frame, const Options& options) {
+  if (!options.false_per_frame) return options.pfa;
+  const Index valid = count_valid(frame);
+  require(valid == 0 || *options.false_per_frame < valid, "false_per_frame must be below the ", valid,
+          " valid pixels, not ", *options.false_per_frame);
+  return valid > 0 ? *options.false_per_frame / valid : options.pfa;
+}
+
+}  // namespace
 
 void check_frame(const Frame& frame, const Options& options) {
   const ImageView& pixels = frame.pixels;
@@ -23,24 +37,26 @@ void check_frame(const Frame& frame, const Options& options) {
   require(planes == 1 || !options.moving_only, "moving_only works on images, not on volumes");
   require(options.spectrum.empty() || std::ssize(options.spectrum) == bands, "the spectrum has ",
           options.spectrum.size(), " values, but the frame has ", bands, " bands");
-  if (const auto& mask = frame.mask) {
-    require(mask->rows == pixels.rows && mask->cols == pixels.cols && mask->data, "the mask is ", mask->rows,
-            " x ", mask->cols, ", but the frame is ", pixels.rows, " x ", pixels.cols);
+  for (const auto& [name, map] : {std::pair{"mask", frame.mask}, {"variance map", frame.variance}}) {
+    if (!map) continue;
+    require(map->rows == pixels.rows && map->cols == pixels.cols && map->data, "the ", name, " is ", map->rows, " x ",
+            map->cols, ", but the frame is ", pixels.rows, " x ", pixels.cols);
   }
 }
 
 FrameSearch::FrameSearch(Options options)
     : options_(std::move(options)), plan_(options_), reducer_(options_.spectrum) {}
 
-Result FrameSearch::run(const Frame& frame, const ImageSearch& main, StillSearch& stills) {
-  const double least = least_own_score(options_);
-  Result result = frame.planes.length > 1 ? search_volume(frame, least, stills)
+Result FrameSearch::run(const Frame& frame, const ChannelSearch& main, Engine& others) {
+  const double pfa = pfa_for(frame, options_), least = least_own_score(options_, pfa);
+  Result result = frame.planes.length > 1 ? search_volume(frame, least, others)
                   : frame.bands.length > 1 || !options_.spectrum.empty()
-                      ? search_bands(frame, least, main, stills)
-                      : main(frame.pixels, frame.mask, least);
-  for (Detection& row : result.detections) row.score = reported_score(options_, row.score);
+                      ? search_bands(frame, least, main, others)
+                      : main({frame.pixels, frame.mask, frame.variance}, {least});
+  apply_calibration(options_, result.detections);
   Summary& summary = result.summary;
-  summary.expected_false = options_.pfa * summary.valid_pixels;
+  summary.expected_false = pfa * summary.valid_pixels;
+  summary.crowded = std::ssize(result.detections) > std::max<Index>(summary.valid_pixels / kCrowdedPixels, 16);
   if (!result.detections.empty()) {
     summary.reason.clear();
   } else if (summary.reason.empty()) {
@@ -49,38 +65,37 @@ Result FrameSearch::run(const Frame& frame, const ImageSearch& main, StillSearch
   return result;
 }
 
-Result FrameSearch::search_bands(const Frame& frame, double least_score, const ImageSearch& main,
-                                 StillSearch& stills) {
+Result FrameSearch::search_bands(const Frame& frame, double least_score, const ChannelSearch& main, Engine& others) {
   const BandImages bands = reducer_.reduce(frame, options_.threads);
   const bool with_anomalies = !bands.components.empty() && !options_.moving_only;
-  const double toll = with_anomalies ? std::log10(2) : 0;  // the two searches share the false alarms
-  Result result = main(bands.main, {}, least_score + toll);
+  const Budget budget{least_score, with_anomalies ? 0.5 : 1};
+  Result result = main({bands.main, {}, frame.variance}, budget);
   for (Detection& row : result.detections) row.amplitude *= bands.unit, row.flux *= bands.unit;
-  distances_ = with_anomalies ? dimtarget::anomaly_distances(bands) : Image{};
+  distances_ = with_anomalies ? dimtarget::anomaly_distances(bands, frame.variance ? precision_of(*frame.variance) : Image{})
+                              : Image{};
   if (!with_anomalies) return result;
 
+  // A user's verifier knows images, and an anomaly may be as small as a pixel.
   SearchPlan upward = plan_;
   upward.signs = {1};
-  upward.review = nullptr;  // a verifier knows images, not anomaly maps
-  const bool chi_square = is_chi_square(distances_, std::ssize(bands.components));
-  if (!chi_square && upward.background == Background::automatic) upward.background = Background::clutter;
-  std::vector<Detection> anomalies =
-      stills.run(as_searchable(distances_, chi_square), {}, upward, least_score + toll).detections;
+  upward.verifier = nullptr;
+  upward.demote_spikes = false;
+  upward.reviewed &= knob("ANOM", 1) > 0;
+  const Image searchable = as_searchable(distances_, is_chi_square(distances_, std::ssize(bands.components)));
+  std::vector<Detection> anomalies = others.detect({searchable}, upward, budget).detections;
   measure_anomalies(bands, frame.bands.length > kMostBandsWithPolarity ? Polarity::both : options_.polarity,
                     anomalies);
-  add_unless_present(result.detections, anomalies);
-  for (Detection& row : result.detections) row.score -= toll;
+  result.detections = joined(result.detections, anomalies);
   return result;
 }
 
-Result FrameSearch::search_volume(const Frame& frame, double least_score, StillSearch& stills) const {
+Result FrameSearch::search_volume(const Frame& frame, double least_score, Engine& others) const {
   const SearchPlan plan(Slices::options_within(options_));
   const Slices slices(frame, options_.sizes, options_.threads);
-  const double bonus = -std::log10(slices.peak_share());
   Result result;
   for (Index plane = 0; plane < slices.count(); ++plane) {
-    Result slice = stills.run(slices[plane], {}, plan, least_score - bonus);
-    for (Detection& row : slice.detections) row.plane = plane, row.score += bonus;
+    Result slice = others.detect(slices[plane], plan, {least_score, 1 / slices.peak_share()});
+    for (Detection& row : slice.detections) row.plane = plane;
     result.detections.insert(result.detections.end(), slice.detections.begin(), slice.detections.end());
     const Index valid = result.summary.valid_pixels + slice.summary.valid_pixels;
     if (plane == 0 || slice.summary.reason.empty()) result.summary = slice.summary;

@@ -3,23 +3,22 @@
 #include <functional>
 
 #include "detect/bands.hpp"
-#include "detect/still_search.hpp"
+#include "detect/engine.hpp"
 
 namespace dimtarget {
 
 /// Throws unless the frame is whole in itself and suits the options.
 void check_frame(const Frame& frame, const Options& options);
 
-/// Reduces a frame of any kind to two-dimensional searches, and their rows to one table.
+/// Turns a frame of any kind into channels to search, and their rows into one table.
 class FrameSearch {
  public:
-  /// Searches an image with a mask down to a least score.
-  using ImageSearch = std::function<Result(const ImageView&, const std::optional<ImageView>&, double)>;
+  using ChannelSearch = std::function<Result(const Channel&, Budget)>;
 
   explicit FrameSearch(Options options);
 
-  /// `main` takes the image, or its bands blended. Anomalies and the slices of a volume go to `stills`.
-  Result run(const Frame& frame, const ImageSearch& main, StillSearch& stills);
+  /// `main` takes the image, or its bands blended. Anomalies and the slices of a volume go to `others`.
+  Result run(const Frame& frame, const ChannelSearch& main, Engine& others);
 
   const Options& options() const { return options_; }
   const SearchPlan& plan() const { return plan_; }
@@ -28,8 +27,8 @@ class FrameSearch {
   const Image& anomaly_distances() const { return distances_; }
 
  private:
-  Result search_bands(const Frame& frame, double least_score, const ImageSearch& main, StillSearch& stills);
-  Result search_volume(const Frame& frame, double least_score, StillSearch& stills) const;
+  Result search_bands(const Frame& frame, double least_score, const ChannelSearch& main, Engine& others);
+  Result search_volume(const Frame& frame, double least_score, Engine& others) const;
 
   Options options_;
   SearchPlan plan_;

@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "image/kernels.hpp"
+#include "image/precision.hpp"
+#include "image/read.hpp"
 #include "image/survey.hpp"
 
 namespace dimtarget {
@@ -45,6 +47,7 @@ void LayerReader::read(const Rect& area, Sink to) const {
     return view.shifted(bytes).crop(area.row, area.col, area.rows, area.cols);
   };
   std::vector<float> masked(frame_.mask ? area.area() : 0);
+  Image precision;
   for (Index layer = 0; layer < layers(); ++layer) {
     float* values = to[layer];
     kernels.convert(part(frame_.pixels, layer * axis_.stride), offset_, 1 / unit_, {values, area.cols});
@@ -54,7 +57,27 @@ void LayerReader::read(const Rect& area, Sink to) const {
       kernels.convert(part(*frame_.mask, layer * frame_.mask_plane_stride), 0, 1, {masked.data(), area.cols});
     }
     for (std::size_t i = 0; i < masked.size(); ++i) values[i] = masked[i] != 0 ? NAN : values[i];
+    if (frame_.variance && (layer == 0 || frame_.variance_plane_stride != 0))
+      precision = precision_of(part(*frame_.variance, layer * frame_.variance_plane_stride));
+    for (Index i = 0; i < precision.size(); ++i) values[i] += 0 * precision[i];
   }
+}
+
+Index count_valid(const Frame& frame) {
+  const Rect area{0, 0, frame.pixels.rows, frame.pixels.cols};
+  if (!frame.mask && !frame.variance && frame.pixels.type < PixelType::f32) return frame.planes.length * area.area();
+  const LayerReader reader(frame);
+  const Tiling tiles(area.rows, area.cols, 8, std::max<Index>(4096 / reader.layers(), 16));
+  const auto is_number = [](float value) { return !std::isnan(value); };
+  Index count = 0;
+  for (Index i = 0; i < tiles.size(); ++i) {
+    Image layers({reader.layers(), tiles[i].area()});
+    reader.read(tiles[i], rows_of(layers));
+    for (Index band = 1; band < frame.bands.length; ++band)  // a pixel needs all its bands
+      std::transform(layers.row(0), layers.row(1), layers.row(band), layers.row(0), std::plus{});
+    count += std::count_if(layers.begin(), layers.row(frame.planes.length), is_number);
+  }
+  return count;
 }
 
 }  // namespace dimtarget

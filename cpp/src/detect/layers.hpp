@@ -25,4 +25,7 @@ class LayerReader {
   double offset_ = 0, unit_ = 1;
 };
 
+/// The pixels, or the voxels, that are not ignored.
+Index count_valid(const Frame& frame);
+
 }  // namespace dimtarget

@@ -10,6 +10,8 @@ namespace dimtarget {
 
 void Options::check() const {
   require(pfa > 0 && pfa < 1, "pfa must be above 0 and below 1, not ", pfa);
+  require(!false_per_frame || (*false_per_frame > 0 && std::isfinite(*false_per_frame)),
+          "false_per_frame must be above 0 and finite, not ", false_per_frame.value_or(0));
   thread_count(threads);
   require(sizes.size() <= 16, "at most 16 sizes can be given, not ", sizes.size());
   for (const double size : sizes) {
@@ -27,10 +29,8 @@ void Options::check() const {
           "a predictor or threshold object must not be null");
   require(own_predictor || !adapt_weights, "adapt_weights needs a predictor object");
   require(!own_threshold || !is_smooth(), "the smooth predictor does not take a threshold object");
-  require(!verifier ||
-              (sizes.empty() && pattern.shape().empty() && !own_predictor && !own_threshold && !is_smooth()),
-          "a verifier judges the default search, so it cannot go with size, template, predictor or a "
-          "threshold object");
+  require(!verifier || (sizes.empty() && pattern.shape().empty() && !is_smooth()),
+          "a verifier judges the default sizes, so it cannot go with size, template or the smooth predictor");
   if (const auto* calibration = std::get_if<Calibration>(&threshold)) check_calibration(*calibration, *this);
   if (!pattern.shape().empty()) {
     require(sizes.empty(), "give size or template, not both");

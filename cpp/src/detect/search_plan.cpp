@@ -2,54 +2,57 @@
 
 #include <cmath>
 
-#include "verify/model.hpp"
+#include "score/features.hpp"
 
 namespace dimtarget {
 namespace {
 
 constexpr double kPointSigma = 0.8;
+constexpr double kMatchShare = 0.5;  // the blobs have the rest
+constexpr double kWidestSpike = 1.3;  // a `size`
+
+template <class Stage, class Choice>
+std::shared_ptr<const Stage> object_in(const Choice& choice) {
+  const auto* object = std::get_if<std::shared_ptr<Stage>>(&choice);
+  return object ? *object : nullptr;
+}
 
 }  // namespace
 
 SearchPlan::SearchPlan(const Options& options)
-    : smooth(options.is_smooth()), threads(options.threads), adapt_weights(options.adapt_weights) {
+    : threads(options.threads),
+      predictor(object_in<Predictor>(options.predictor)),
+      adapt_weights(options.adapt_weights),
+      threshold(object_in<Threshold>(options.threshold)),
+      verifier(options.verifier),
+      sized(!options.sizes.empty()) {
   options.check();
-  const auto* named = std::get_if<Background>(&options.threshold);
-  background = named ? *named : Background::automatic;
-  if (const auto* own = std::get_if<std::shared_ptr<Predictor>>(&options.predictor)) predictor = *own;
-  if (const auto* own = std::get_if<std::shared_ptr<Threshold>>(&options.threshold)) {
-    threshold = *own;
-  } else if (predictor && background == Background::gaussian) {
-    threshold = std::make_shared<thresholds::Gaussian>();
-  } else if (predictor) {
-    threshold = std::make_shared<thresholds::Windowed>();
-  }
-  if (options.verifier) {
-    review = [verifier = *options.verifier](const Searched& frame, std::span<Candidate> peaks) {
-      verifier.model().rescore(frame, peaks);
-    };
-  }
+  if (const auto* named = std::get_if<Background>(&options.threshold)) assumed.background = *named;
+  if (options.is_smooth()) assumed = {.background = Background::gaussian, .crowded = true};
+  reviewed = assumed.background != Background::gaussian;
+  demote_spikes = reviewed && std::ranges::none_of(options.sizes, [](double size) { return size <= kWidestSpike; });
   if (options.polarity != Polarity::dark) signs.push_back(1);
   if (options.polarity != Polarity::bright) signs.push_back(-1);
 
   if (!options.pattern.empty()) {
-    matches.push_back({0, TargetShape::from_pattern(options.pattern)});
-  } else if (options.sizes.empty()) {
+    matches.push_back({0, TargetShape::from_pattern(options.pattern), 1});
+  } else if (!sized) {
     static const TargetShape point = TargetShape::gaussian(kPointSigma);
-    matches.push_back({0, point});
-    contrasts = {{0, 0.125, 1}, {1, 0.375, 1}, {2, 0.25, 0.9}, {3, 0.25, 0.45}};
+    matches.push_back({0, point, 1});
+    blobs = {{0, 0.2}, {1, 0.35}, {2, 0.3}, {3, 0.15}};
   }
   for (const double size : options.sizes) {
-    const double sigma = std::max(size / kWidthPerSigma, 0.35);
+    const double sigma = std::max(size / kWidthPerSigma, 0.35), share = 1.0 / options.sizes.size();
     const int depth = std::max(std::ilogb(sigma / 0.85), 0);
     const double pitch = 1 << depth;
-    matches.push_back(
-        {depth, TargetShape::gaussian(std::sqrt(sigma * sigma + (pitch * pitch - 1) / 12) / pitch)});
-    if (std::ranges::count(contrasts, depth, &Contrast::depth) == 0)
-      contrasts.push_back({depth, 1.0 / options.sizes.size(), 1});
-    depths = std::max(depths, depth + 1);
+    matches.push_back({depth, TargetShape::gaussian(std::sqrt(sigma * sigma + (pitch * pitch - 1) / 12) / pitch), share});
+    if (std::ranges::count(blobs, depth, &Blobs::depth) == 0) blobs.push_back({depth, share});
+    depths = std::max(depths, depth - 1 + kFeatureLevels);
   }
-  if (smooth) matches.clear();
+  if (assumed.crowded) matches.clear();
+  if (matches.empty() || blobs.empty()) return;
+  for (Match& match : matches) match.share *= kMatchShare;
+  for (Blobs& level : blobs) level.share *= 1 - kMatchShare;
 }
 
 }  // namespace dimtarget

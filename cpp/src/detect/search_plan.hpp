@@ -1,39 +1,42 @@
 #pragma once
 
-#include "detect/target_shape.hpp"
 #include "dimtarget/options.hpp"
-#include "verify/review.hpp"
+#include "match/target_shape.hpp"
+#include "noise/noise_map.hpp"
 
 namespace dimtarget {
 
-/// Which statistics the options call for, and on which levels.
+/// What the options ask of each step of the engine.
 struct SearchPlan {
   /// Checks the options.
   explicit SearchPlan(const Options& options);
 
+  // The shares of the false alarms add up to 1.
   struct Match {
     int depth;
     TargetShape shape;
+    double share;
   };
-  struct Contrast {
+  struct Blobs {
     int depth;
-    double share;   ///< of the contrast's false alarms, in Gaussian noise
-    double weight;  ///< on its statistic, in clutter
+    double share;
   };
 
   std::vector<Match> matches;
-  std::vector<Contrast> contrasts;
+  std::vector<Blobs> blobs;
   std::vector<float> signs;
   int depths = 4;  ///< of the pyramid
-  bool smooth;
-  Background background;
+  Assumptions assumed;
   Threads threads;
-  Review review;  ///< empty without a verifier
 
-  // With a threshold, these take the place of the statistics above. Without a predictor, the whitening does.
-  std::shared_ptr<const Predictor> predictor;
-  std::shared_ptr<const Threshold> threshold;
+  std::shared_ptr<const Predictor> predictor;  ///< null for the whitening
   bool adapt_weights;
+  std::shared_ptr<const Threshold> threshold;  ///< null for the noise map's law
+
+  std::shared_ptr<const Verifier> verifier;  ///< null for the shipped one
+  bool reviewed;                             ///< whether any trees have a say
+  bool sized;                                ///< the user has given the targets' sizes
+  bool demote_spikes;
 };
 
 }  // namespace dimtarget

@@ -4,11 +4,12 @@
 #include <numbers>
 
 #include "detect/layers.hpp"
-#include "detect/merge.hpp"
+#include "image/curves.hpp"
 #include "image/local_mean.hpp"
 #include "image/plane.hpp"
 #include "image/read.hpp"
 #include "image/require.hpp"
+#include "objects/object_list.hpp"
 
 namespace dimtarget {
 
@@ -53,6 +54,21 @@ Slices::Slices(const Frame& volume, const std::vector<double>& sizes, Threads th
     std::ranges::transform(filtered_, local_mean(voxels_, Image(profile.shape(), 1), one, threads),
                            filtered_.begin(), std::minus{});
   }
+  if (!volume.variance) return;
+  variance_ = Image(voxels_.shape());
+  const double typical = survey(*volume.variance, {}).offset;
+  for (Index plane = 0; plane < count_; ++plane) {
+    image_kernels().convert(volume.variance->shifted(plane * volume.variance_plane_stride), 0,
+                            typical > 0 ? 1 / typical : 1, {variance_.row(plane), cols_});
+  }
+  for (Index i = 0; i < variance_.size(); ++i) variance_[i] += 0 * voxels_[i];
+  for (float& weight : profile) weight *= weight;
+  variance_ = local_mean(variance_, profile, one, threads);
+}
+
+Channel Slices::operator[](Index plane) const {
+  const auto view = [&](const Image& voxels) { return ImageView(voxels.row(plane), rows_, cols_); };
+  return {view(filtered_), {}, variance_.empty() ? std::nullopt : std::optional(view(variance_))};
 }
 
 Options Slices::options_within(Options options) {
@@ -82,8 +98,7 @@ double Slices::peak_share() const { return 1 / std::hypot(1, sigma_ / 1.4); }
 double Slices::height(const Image& voxels, const Detection& row, Index plane) const {
   const double sigma = std::max(row.size / kWidthPerSigma, 0.5);
   SpotHeight fit;
-  (Rect::around(std::lround(row.row), std::lround(row.col), std::lround(1 + 2.5 * sigma)) &
-   Rect{0, 0, rows_, cols_})
+  (Rect::near(row.row, row.col, 1 + 2.5 * sigma) & Rect{0, 0, rows_, cols_})
       .for_each([&](Index r, Index c) {
         fit.add(std::hypot(r - row.row, c - row.col) / sigma, voxels(mirror(plane, count_), r * cols_ + c));
       });
@@ -100,9 +115,7 @@ void Slices::measure(Detection& row) const {
            at(top + step) > at(top))
       top += step;
   }
-  const double curvature = 2 * at(top) - at(top - 1) - at(top + 1);
-  row.plane =
-      top + (curvature > 0 ? std::clamp((at(top + 1) - at(top - 1)) / (2 * curvature), -0.5, 0.5) : 0);
+  row.plane = top + parabola_vertex(at(top - 1), at(top), at(top + 1));
 
   std::vector<std::pair<double, double>> profile;
   for (Index plane = std::max<Index>(top - reach_, 0); plane < std::min(top + reach_ + 1, count_); ++plane) {

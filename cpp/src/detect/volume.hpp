@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dimtarget/detect.hpp"
+#include "image/pyramid.hpp"
 
 namespace dimtarget {
 
@@ -15,7 +16,7 @@ class Slices {
   static Options options_within(Options options);
 
   Index count() const { return count_; }
-  ImageView operator[](Index plane) const { return {filtered_.row(plane), rows_, cols_}; }
+  Channel operator[](Index plane) const;
 
   /// The share of a slice's false peaks that are peaks across the planes too.
   double peak_share() const;
@@ -31,7 +32,7 @@ class Slices {
   Index count_, rows_, cols_;
   double sigma_, unit_;
   Index reach_;
-  Image voxels_, filtered_;  // a row for each plane
+  Image voxels_, filtered_, variance_;  // a row for each plane; the last is empty without a variance map
 };
 
 }  // namespace dimtarget

@@ -29,7 +29,7 @@ class Plane {
     const Index stride = round_up(left + cols + margin + 4 * kMaxLanes, 2 * kMaxLanes) + kMaxLanes;
     const Index size = (rows + 2 * margin) * stride;
     if (size > storage_.size()) {
-      storage_ = {};
+      *this = {};  // frees the old memory first, and is whole if there is no new
       storage_ = Array<T>({size});
     }
     rows_ = rows;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "image/parallel.hpp"
+#include "image/precision.hpp"
 
 namespace dimtarget {
 namespace {
@@ -14,7 +15,7 @@ constexpr Index kFillReach = 3;
 Tiling tiles_of(const Level& level) { return {level.pixels.rows(), level.pixels.cols(), 32}; }
 
 void reshape(Level& level, Index rows, Index cols) {
-  const bool still_clear = level.area() == Rect{0, 0, rows, cols} && level.holes == 0;
+  const bool still_clear = level.missing.rows() == rows && level.missing.cols() == cols && level.holes == 0;
   level.pixels.reshape(rows, cols, Level::kMargin);
   if (still_clear) return;
   level.missing.reshape(rows, cols, Level::kMargin);
@@ -112,28 +113,61 @@ Index Level::count_valid(const Rect& window) const {
   return count;
 }
 
-void Level::read_validity(const Rect& window, Patch& validity) const {
+void Level::read_validity(const Rect& window, Patch& validity, Index spread) const {
   const Rect inside = window & area();
   validity.cover(window);
   validity.zero_outside(inside);
   const auto flags = missing.at(inside.row, inside.col);
   image_kernels().convert({flags.data, inside.rows, inside.cols, flags.stride}, 1, -1,
                           validity.at(inside.row, inside.col));
+  if (spread == 0) return;
+  const Index down = pixels.rows() > 2 * spread ? spread : 0, across = pixels.cols() > 2 * spread ? spread : 0;
+  for (Index r = inside.row; r < inside.bottom(); ++r) {
+    float* __restrict valid = validity.at(r, inside.col).data;
+    Rect{-down, -across, 2 * down + 1, 2 * across + 1}.for_each([&](Index i, Index j) {
+      const std::uint8_t* __restrict neighbours = missing[r + i] + inside.col + j;
+      for (Index c = 0, cols = inside.cols; c < cols; ++c) valid[c] *= 1 - neighbours[c];
+    });
+  }
 }
 
-Level& Pyramid::read(const ImageView& pixels, const std::optional<ImageView>& mask, Threads threads) {
-  survey_ = dimtarget::survey(pixels, mask);
-  read_frame(levels_[0], pixels, mask, survey_, threads);
+Channel Channel::transposed() const {
+  const auto turned = [](const std::optional<ImageView>& view) {
+    return view ? std::optional(view->transposed()) : std::nullopt;
+  };
+  return {pixels.transposed(), turned(mask), turned(variance)};
+}
+
+Level& Pyramid::read(const Channel& channel, Threads threads) {
+  std::optional<ImageView> mask = channel.mask;
+  Array<std::uint8_t> unusable;
+  precision_ = channel.variance ? precision_of(*channel.variance, mask) : Image{};
+  if (channel.variance) {
+    unusable = Array<std::uint8_t>(precision_.shape());
+    std::ranges::transform(precision_, unusable.begin(), [](float x) { return std::isnan(x); });
+    mask = unusable;
+  }
+  survey_ = dimtarget::survey(channel.pixels, mask);
+  read_frame(levels_[0], channel.pixels, mask, survey_, threads);
   return levels_[0];
 }
 
 Level& Pyramid::derive_from(const Pyramid& other) {
   survey_ = other.survey_;
   survey_.offset = 0;
+  precision_ = other.precision_;
   Level& level = levels_[0];
   reshape(level, other[0].pixels.rows(), other[0].pixels.cols());
   level.holes = other[0].holes;
   if (level.holes > 0) level.missing = other[0].missing;
+  return level;
+}
+
+Level& Pyramid::copy_from(const Pyramid& other) {
+  Level& level = derive_from(other);
+  survey_ = other.survey_;
+  for (Index r = 0; r < level.pixels.rows(); ++r)
+    std::copy_n(other[0].pixels[r], level.pixels.cols(), level.pixels[r]);
   return level;
 }
 

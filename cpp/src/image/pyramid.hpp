@@ -8,6 +8,15 @@
 
 namespace dimtarget {
 
+/// One image to search: a frame, a blend of its bands, or a slice of a volume.
+struct Channel {
+  ImageView pixels;
+  std::optional<ImageView> mask{};      ///< nonzero pixels become holes
+  std::optional<ImageView> variance{};  ///< in any unit; pixels become holes unless it is positive and finite
+
+  Channel transposed() const;
+};
+
 /// A frame at one resolution, in the units of its survey.
 struct Level {
   static constexpr Index kMargin = 4;
@@ -32,8 +41,9 @@ struct Level {
   /// The most pixels that a square can cover, which is less than its area in a thin frame.
   Index largest_overlap(Index side) const { return (Rect{0, 0, side, side} & area()).area(); }
 
-  /// Covers `window` with 1 for valid pixels and 0 for missing ones.
-  void read_validity(const Rect& window, Patch& validity) const;
+  /// Covers `window` with 0 for the pixels within `spread` of a missing one, and 1 for the others. `spread` is
+  /// at most kMargin.
+  void read_validity(const Rect& window, Patch& validity, Index spread = 0) const;
 
   /// Calls visit(part) on rectangles that cover every pixel of `window` within `reach` of a missing one.
   template <class Visit>
@@ -47,12 +57,14 @@ struct Level {
 /// A frame at full resolution and at halves of it. Loading another frame reuses the memory.
 class Pyramid {
  public:
-  /// Reads the finest level, which the caller may change before `build`. Nonzero pixels of `mask` become
-  /// holes.
-  Level& read(const ImageView& pixels, const std::optional<ImageView>& mask, Threads threads);
+  /// Reads the finest level, which the caller may change before `build`.
+  Level& read(const Channel& channel, Threads threads);
 
   /// The same for values that the caller works out from another pyramid, whose holes and units they keep.
   Level& derive_from(const Pyramid& other);
+
+  /// The same, starting from the other's values.
+  Level& copy_from(const Pyramid& other);
 
   /// Completes up to `depths` levels: fewer if the frame is small.
   void build(int depths, Threads threads);
@@ -62,8 +74,12 @@ class Pyramid {
   const Level& operator[](int depth) const { return levels_[depth]; }
   const Survey& survey() const { return survey_; }
 
+  /// One over each pixel's deviation, about 1 if typical and NaN in holes. Empty without a variance map.
+  const Image& precision() const { return precision_; }
+
  private:
   Survey survey_;
+  Image precision_;
   std::vector<Level> levels_ = std::vector<Level>(1);
 };
 

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "simd/rows.hpp"
 
 namespace dimtarget {
+
+inline double knob(const char* name, double usual) { const char* v = std::getenv(name); return v ? std::atof(v) : usual; }
 
 struct Rect {
   Index row = 0;
@@ -13,6 +16,11 @@ struct Rect {
   Index cols = 0;
 
   static Rect around(Index row, Index col, Index radius) { return Rect{row, col, 1, 1}.grown(radius); }
+
+  /// The pixels within `radius` of the one nearest to a position.
+  static Rect near(double row, double col, double radius) {
+    return around(std::lround(row), std::lround(col), std::lround(radius));
+  }
 
   Index bottom() const { return row + rows; }
   Index right() const { return col + cols; }

@@ -34,18 +34,44 @@ class Pixels {
   const std::optional<ImageView>& mask_;
 };
 
+/// Whole numbers times a smooth gain, as after flat-fielding, are no longer evenly spaced. But their second
+/// differences are still next to 0 or about a step and more. Returns that step, or 0 if there is no such gap.
+double step_under_gain(std::vector<double> bends, double typical_change) {
+  std::erase_if(bends, [&](double bend) { return bend > 1e5 * typical_change; });
+  const Index count = std::ssize(bends);
+  std::ranges::sort(bends);
+  for (Index i = count - kEnoughChanges / 2; i > count / 16; --i) {
+    const bool clustered = bends[i + (count - i) / 8] < 2 * bends[i];
+    if (bends[i] > 5 * bends[i - 1] && clustered) return bends[i];
+  }
+  return 0;
+}
+
 std::optional<Survey> from_sample(const ImageView& view, const Pixels& pixel) {
-  std::vector<double> values, changes;
+  std::vector<double> values, changes, bends;
   const Index area = view.rows * view.cols;
   for (Index i = 0; i < std::min(area, std::clamp<Index>(area / 512, 511, 4095)); ++i) {
     const Index down = view.rows > 1 && (view.cols == 1 || i % 2);
     const Index across = !down && view.cols > 1;
     const auto [r, c] = scattered_point(i, view.rows - down, view.cols - across);
-    const double value = pixel(r, c);
-    const double change = std::abs(pixel(r + down, c + across) - value);
+    const double value = pixel(r, c), next = pixel(r + down, c + across);
+    const double change = std::abs(next - value);
     if (std::isnan(change)) continue;
     values.push_back(value);
     if (change > 0) changes.push_back(change);
+    if (r < down || c < across) continue;
+    const double bend = std::abs(next - 2 * value + pixel(r - down, c - across));
+    if (!std::isnan(bend)) bends.push_back(bend);
+  }
+  if (changes.empty()) return {};
+  double step = std::ranges::min(changes);
+  const bool tied = std::ranges::count_if(changes, [&](double change) { return change < 1.001 * step; }) >= 3;
+  for (const double least = 1e-3 * step; const double bend : bends) {
+    if (bend > least && bend < 0.9 * step) step = bend;  // no two neighbours are alike on a slope or in a mosaic
+  }
+  if (!tied) {  // the smallest change is small by chance
+    step = std::max(step, step_under_gain(std::move(bends), quantile(changes, 0.5)));
+    std::erase_if(changes, [&](double change) { return change < step / 2; });
   }
   if (2 * std::ssize(changes) < kEnoughChanges) return {};
   // Noise is much the same size everywhere; the tails of noise-free targets span many powers of ten.
@@ -54,7 +80,6 @@ std::optional<Survey> from_sample(const ImageView& view, const Pixels& pixel) {
   if (std::ranges::count_if(changes, unlike) > std::ssize(changes) / 4) return {};
   const bool sparse = 2 * changes.size() < values.size();
   if (values.size() % 2 == 0) values.pop_back();  // so that a frame and its negative have the same median
-  const double step = *std::min_element(changes.begin(), changes.end());
   return Survey{quantile(values, 0.5), unit, static_cast<float>(step / unit), sparse};
 }
 

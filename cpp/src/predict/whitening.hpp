@@ -2,30 +2,24 @@
 
 #include <array>
 
-#include "image/pyramid.hpp"
+#include "predict/residual.hpp"
 
 namespace dimtarget {
 
 /// A causal linear predictor fitted to one level: each pixel from the 12 earlier pixels of its 5 x 5 window.
 /// Its errors are uncorrelated, so correlating them with the target's errors is the optimal detector.
-class Whitening {
+class Whitening final : public Residual {
  public:
-  static constexpr Index kReach = 2;
   static constexpr int kTaps = 13;  // in raster order, ending with the pixel itself
 
   /// With `steady`, the frame may have one mean throughout, and the predictor uses that if it helps.
   /// Otherwise its weights sum to 1, which costs about 1 dB in white noise.
   Whitening(const Level& level, bool steady, Threads threads);
 
-  /// The variance of the errors when the pixels are white noise of variance 1.
-  float noise_gain() const;
-
-  /// Covers `window` with the prediction errors, which are 0 at missing pixels. Beside those, a predictor on
-  /// the remaining neighbours takes over, scaled to the same variance.
-  void apply(const Level& level, const Rect& window, Patch& errors) const;
-
-  /// The errors that `shape` causes, in a window that is `kReach` larger on every side.
-  Image response(const Image& shape) const;
+  /// Beside missing pixels, a predictor on the remaining neighbours takes over, scaled to the same variance.
+  void apply(const Level& level, const Rect& window, Patch& errors) const override;
+  Image response(const Image& shape) const override;
+  float noise_gain() const override;
 
  private:
   using Taps = std::array<float, kTaps>;

@@ -73,10 +73,34 @@ inline Floats sqrt(Floats v) {
   return v;
 }
 
+template <int kBy, int... kLane>
+Floats swap_lanes(Floats v, std::integer_sequence<int, kLane...>) {
+  return __builtin_shufflevector(v, v, (kLane ^ kBy)...);
+}
+
+/// Combines all lanes, pair by pair.
+template <int kBy = kLanes / 2, class Combine>
+float fold(Floats v, Combine combine) {
+  if constexpr (kBy == 0) {
+    return v[0];
+  } else {
+    return fold<kBy / 2>(combine(v, swap_lanes<kBy>(v, std::make_integer_sequence<int, kLanes>{})), combine);
+  }
+}
+
 inline float sum(Floats v) {
-  float total = 0;
-  for (int i = 0; i < kLanes; ++i) total += v[i];
-  return total;
+  return fold(v, [](Floats a, Floats b) { return a + b; });
+}
+
+inline float highest_lane(Floats v) {
+  return fold(v, [](Floats a, Floats b) { return max(a, b); });
+}
+
+/// 0, 1, 2...
+inline Floats lane_numbers() {
+  Floats v{};
+  for (int i = 0; i < kLanes; ++i) v[i] = i;
+  return v;
 }
 
 /// Bit i is set where a[i] > b[i].

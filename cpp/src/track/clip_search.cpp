@@ -2,27 +2,33 @@
 
 #include <cmath>
 
-#include "detect/still_search.hpp"
-#include "detect/targets.hpp"
+#include "noise/noise_law.hpp"
 #include "track/coarse_shift.hpp"
 #include "track/fusion.hpp"
 
 namespace dimtarget {
 
-Result ClipSearch::run(const ImageView& pixels, const std::optional<ImageView>& mask, double least_score,
-                       double elapsed) {
+// A user's verifier knows frames, and not their change. A spike that moves is no defect.
+ClipSearch::ClipSearch(SearchPlan plan, bool moving_only)
+    : plan_(std::move(plan)), change_plan_(plan_), moving_only_(moving_only) {
+  change_plan_.verifier = nullptr;
+  change_plan_.demote_spikes = false;
+  change_plan_.reviewed &= knob("CHANGE", 1) > 0;
+}
+
+Result ClipSearch::run(const Channel& channel, Budget budget, double elapsed) {
   Result result;
   step_ = {};
   has_change_ = false;
   skipped_ += elapsed;
-  Level& level = now_.read(pixels, mask, plan_.threads);
+  Level& level = now_.read(channel, plan_.threads);
   if (is_blank(now_, result.summary)) return result;
   defects_.inspect(level, plan_.threads);
-  now_.build(std::max(plan_.depths, coarse_depth(pixels.rows, pixels.cols) + 1), plan_.threads);
+  now_.build(std::max(plan_.depths, coarse_depth(channel.pixels.rows, channel.pixels.cols) + 1), plan_.threads);
   if (repeats_last()) return last_;  // its noise must not count as evidence a second time
 
   update_scene();
-  result.detections = find_targets(least_score, std::exchange(skipped_, 0), result.summary);
+  result.detections = find_targets(budget, std::exchange(skipped_, 0), result.summary);
   std::swap(now_, before_);
   return last_ = result;
 }
@@ -44,8 +50,8 @@ void ClipSearch::update_scene() {
   has_change_ = std::exchange(started_, true) && !alignment.cut;
   if (!has_change_) {
     scene_.start(now_[0]);
-    in_frame_.forget_paths();
-    in_change_.forget_paths();
+    in_frame_.finders.clear();
+    in_change_.finders.clear();
     return;
   }
   const std::vector<Rect> learned = defects_.learn(now_.finest(), alignment.motion);
@@ -55,29 +61,45 @@ void ClipSearch::update_scene() {
   change_.build(plan_.depths, plan_.threads);
 }
 
-std::vector<Detection> ClipSearch::find_targets(double least_score, double elapsed, Summary& summary) {
-  const Fusion fusion(least_score, !moving_only_, has_change_, !in_change_.is_gaussian());
+Candidates ClipSearch::follow_paths(History& history, double least_score, double elapsed) const {
+  history.finders.resize(history.maps.size(), PathFinder(history.subject));
+  const Budget each_sign{least_score, 1.0 / plan_.signs.size()};
+  Candidates paths;
+  for (std::size_t i = 0; i < history.maps.size(); ++i) {
+    for (const Candidate& path : history.finders[i].advance(history.maps[i], step_.motion, elapsed, each_sign.own_least()))
+      paths.emplace_back(path).score = each_sign.final_score(path.score);
+  }
+  return paths;
+}
+
+std::vector<Detection> ClipSearch::find_targets(Budget budget, double elapsed, Summary& summary) {
+  const Fusion fusion(budget.own_least(), !moving_only_, has_change_);
   AllEvidence evidence;
-  const auto search = [&](PathSearch& in, const Pyramid& image, Evidence peaks, Evidence paths) {
-    auto found =
-        in.run(image, plan_, fusion.least(peaks), fusion.least(paths), step_.motion, elapsed, summary);
-    evidence[peaks] = std::move(found.peaks);
-    evidence[paths] = std::move(found.paths);
-  };
-  if (has_change_) search(in_change_, change_, kPeakInChange, kPathInChange);
-  if (!moving_only_) search(in_frame_, now_, kPeakInFrame, kPathInFrame);
+  if (!moving_only_) {
+    evidence[kPeakInFrame] = in_frame_.engine.search(now_, plan_, fusion.least(kPeakInFrame), summary, {{&in_frame_.maps}});
+    evidence[kPathInFrame] = follow_paths(in_frame_, fusion.least(kPathInFrame), elapsed);
+  }
+  if (has_change_) {
+    const Counts counts = moving_only_ ? NoiseLaw::learn(now_).counts : in_frame_.engine.noise().counts();
+    Summary of_change;
+    evidence[kPeakInChange] = in_change_.engine.search(change_, change_plan_, fusion.least(kPeakInChange),
+                                                       moving_only_ ? summary : of_change, {{&in_change_.maps, &counts}});
+    evidence[kPathInChange] = follow_paths(in_change_, fusion.least(kPathInChange), elapsed);
+  }
   for (const Evidence kind : {kPeakInChange, kPathInChange, kPathInFrame}) {
     std::erase_if(evidence[kind],
                   [&](const Candidate& c) { return !scene_.vouches_for(now_[0], {c.row, c.col}, c.sigma); });
   }
-  fusion.apply(evidence);
+  if (has_change_) fusion.apply(evidence, in_change_.engine.noise());
 
-  Targets targets(now_[0]);
+  Objects objects(now_[0], budget);
   for (const Evidence kind : {kPeakInFrame, kPeakInChange, kPathInChange, kPathInFrame}) {
-    targets.add(kind == kPeakInChange || kind == kPathInChange ? change_ : now_, std::move(evidence[kind]),
-                plan_.threads);
+    if (evidence[kind].empty()) continue;
+    const bool in_change = kind == kPeakInChange || kind == kPathInChange;
+    objects.add((in_change ? in_change_ : in_frame_).engine.measurable(), std::move(evidence[kind]),
+                kind == kPeakInFrame && plan_.demote_spikes, plan_.threads);
   }
-  return std::move(targets).rows();
+  return std::move(objects).rows();
 }
 
 void ClipSearch::mark_moving(const std::vector<Detection>& rows) {
@@ -85,8 +107,7 @@ void ClipSearch::mark_moving(const std::vector<Detection>& rows) {
   for (const Detection& row : rows) {
     // Only a clear spot leaves a trail, and where nothing is learned a false one would feed itself.
     if (row.score > 6 && row.position_error < 0.07 * row.size)
-      scene_.unlearn(before_[0],
-                     Rect::around(std::lround(row.row), std::lround(row.col), std::lround(0.5 + row.size)));
+      scene_.unlearn(before_[0], Rect::near(row.row, row.col, 0.5 + row.size));
   }
 }
 

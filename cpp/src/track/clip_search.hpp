@@ -1,7 +1,8 @@
 #pragma once
 
+#include "detect/engine.hpp"
 #include "track/defects.hpp"
-#include "track/path_search.hpp"
+#include "track/paths.hpp"
 #include "track/scene_model.hpp"
 
 namespace dimtarget {
@@ -15,11 +16,10 @@ class ClipSearch {
     bool cut = false;  ///< it shows another scene than the one before
   };
 
-  ClipSearch(SearchPlan plan, bool moving_only) : plan_(std::move(plan)), moving_only_(moving_only) {}
+  ClipSearch(SearchPlan plan, bool moving_only);
 
   /// `elapsed` frame periods have passed since the last image.
-  Result run(const ImageView& pixels, const std::optional<ImageView>& mask, double least_score,
-             double elapsed);
+  Result run(const Channel& channel, Budget budget, double elapsed);
 
   const Step& last_step() const { return step_; }
 
@@ -27,11 +27,20 @@ class ClipSearch {
   void mark_moving(const std::vector<Detection>& rows);
 
  private:
+  /// What is kept of the frames, or of their change, from one image to the next.
+  struct History {
+    Subject subject;
+    Engine engine{};
+    std::vector<HeightMap> maps{};
+    std::vector<PathFinder> finders{};  ///< one for each sign
+  };
+
   bool repeats_last() const;
   void update_scene();
-  std::vector<Detection> find_targets(double least_score, double elapsed, Summary& summary);
+  std::vector<Detection> find_targets(Budget budget, double elapsed, Summary& summary);
+  Candidates follow_paths(History& history, double least_score, double elapsed) const;
 
-  SearchPlan plan_;
+  SearchPlan plan_, change_plan_;
   bool moving_only_;
   Pyramid now_, before_, change_;
   bool started_ = false;
@@ -41,7 +50,7 @@ class ClipSearch {
   Result last_;
   Defects defects_;
   SceneModel scene_;
-  PathSearch in_frame_{Subject::frame}, in_change_{Subject::change};
+  History in_frame_{Subject::frame}, in_change_{Subject::change};
 };
 
 }  // namespace dimtarget

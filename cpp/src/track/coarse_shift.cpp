@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "image/curves.hpp"
+
 namespace dimtarget {
 namespace {
 
@@ -55,8 +57,7 @@ Point coarse_shift(const Level& before, const Level& now) {
   if (match(row, col) * std::sqrt(area.area()) < 5.5) return 0;
   const auto vertex = [&](Index i, Index j) -> double {
     if ((Rect{row - i, col - j, 1 + 2 * i, 1 + 2 * j} & shifts).area() < 3) return 0;
-    const float left = match(row - i, col - j), right = match(row + i, col + j);
-    return (right - left) / (2 * (2 * match(row, col) - left - right) + 1e-9);
+    return parabola_vertex(match(row - i, col - j), match(row, col), match(row + i, col + j));
   };
   return Point(row + vertex(1, 0), col + vertex(0, 1)) * now.pitch();
 }

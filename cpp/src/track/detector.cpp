@@ -64,10 +64,8 @@ class Detector::Stream {
     Clock clock = clock_;
     const double elapsed = clock.advance(time);
 
-    const auto main = [&](const ImageView& pixels, const std::optional<ImageView>& mask, double least_score) {
-      return clip_.run(pixels, mask, least_score, elapsed);
-    };
-    Result result = search_.run(frame, main, stills_);
+    const auto main = [&](const Channel& channel, Budget budget) { return clip_.run(channel, budget, elapsed); };
+    Result result = search_.run(frame, main, others_);
     for (Detection& row : result.detections) row.frame = clock_.frames();
     if (clip_.last_step().cut) tracker_.clear();
     clip_.mark_moving(tracker_.link(result.detections, clip_.last_step().motion, elapsed,
@@ -83,7 +81,7 @@ class Detector::Stream {
  private:
   FrameSearch search_;
   ClipSearch clip_;
-  StillSearch stills_;
+  Engine others_;
   Tracker tracker_;
   Clock clock_;
   Shape shape_;
@@ -94,8 +92,16 @@ Detector::Detector(Detector&&) noexcept = default;
 Detector& Detector::operator=(Detector&&) noexcept = default;
 Detector::~Detector() = default;
 
-Result Detector::push(const Frame& frame, std::optional<double> time) { return stream_->push(frame, time); }
+Result Detector::push(const Frame& frame, std::optional<double> time) {
+  if (!stream_) throw std::runtime_error("the detector ran out of memory in an earlier frame: start a new one");
+  try {
+    return stream_->push(frame, time);
+  } catch (const std::bad_alloc&) {
+    stream_.reset();  // some stages have seen the frame, and some have not
+    throw;
+  }
+}
 
-std::vector<Track> Detector::tracks() const { return stream_->tracks(); }
+std::vector<Track> Detector::tracks() const { return stream_ ? stream_->tracks() : std::vector<Track>{}; }
 
 }  // namespace dimtarget

@@ -9,6 +9,7 @@ namespace {
 constexpr double kFreedom = 4;  // of the Student law of prediction errors, whose tails allow for sudden turns
 constexpr double kFarthest = 48;
 constexpr double kLongestGap = 15;
+constexpr double kSpeedVariance = 20;  // of a new track's velocity about 0
 
 Point position_of(const Detection& row) { return {row.row, row.col}; }
 
@@ -31,9 +32,9 @@ double Follower::Guess::cost(const Detection& row) const {
          std::log(variance + variance_of(row));
 }
 
-Follower::Follower(const Detection& first, const Temper& temper)
-    : temper_(temper),
-      across_{position_of(first), 0, variance_of(first), 0, std::exp(temper.log_speed)},
+Follower::Follower(const Detection& first, const Dynamics& dynamics)
+    : dynamics_(dynamics),
+      across_{position_of(first), 0, variance_of(first), 0, kSpeedVariance},
       depth_(across_),
       last_seen_(position_of(first)),
       amplitude_(first.amplitude),
@@ -45,9 +46,9 @@ Follower::Follower(const Detection& first, const Temper& temper)
 }
 
 void Follower::advance(const Motion& motion, double elapsed) {
-  const double swerve = std::exp(temper_.log_swerve);
-  across_.predict(motion, elapsed, swerve, swerve);
-  depth_.predict({}, elapsed, swerve, swerve);
+  const double velocity_noise = std::exp(dynamics_.log_process_noise);
+  across_.predict(motion, elapsed, velocity_noise, velocity_noise);
+  depth_.predict({}, elapsed, velocity_noise, velocity_noise);
   last_seen_ = motion(last_seen_);
   anchor_in_scene_ = motion(anchor_in_scene_);
   unseen_ += elapsed;
@@ -58,7 +59,7 @@ Follower::Guess Follower::steady_guess() const {
 }
 
 Follower::Guess Follower::walk_guess() const {
-  return {last_seen_, record_.plane, std::exp(temper_.log_step) * unseen_};
+  return {last_seen_, record_.plane, std::exp(dynamics_.log_step) * unseen_};
 }
 
 Point Follower::expected() const { return guess().position; }
@@ -81,12 +82,10 @@ void Follower::observe(const Detection& row, bool shared) {
   const Point position = position_of(row);
   if (!shared) {
     const double rate = std::max(1.0 / (record_.count + 1), 0.15);
-    adapt(temper_.log_step, walk_guess().squared_distance(row), rate);
-    if (record_.count == 1) {
-      adapt(temper_.log_speed, steady_guess().squared_distance(row), 1);
-    } else {
-      adapt(temper_.log_swerve, steady_guess().squared_distance(row), 2 * rate);
-      temper_.steadiness = 0.9 * temper_.steadiness + walk_guess().cost(row) - steady_guess().cost(row);
+    adapt(dynamics_.log_step, walk_guess().squared_distance(row), rate);
+    if (record_.count > 1) {
+      adapt(dynamics_.log_process_noise, steady_guess().squared_distance(row), 2 * rate);
+      dynamics_.steadiness = 0.9 * dynamics_.steadiness + walk_guess().cost(row) - steady_guess().cost(row);
     }
     amplitude_ += 0.3 * (row.amplitude - amplitude_);
   }

@@ -6,17 +6,16 @@
 namespace dimtarget {
 
 /// How erratic a target has shown itself to be. New tracks start from the average of the others.
-struct Temper {
-  double log_swerve = -3;  ///< of the variance that its velocity gains in a frame period
+struct Dynamics {
+  double log_process_noise = -3;  ///< of the variance that its velocity gains in a frame period
   double log_step = 1;     ///< of the variance of its step, if it is taken for a random walk
   double steadiness = 0;   ///< above 0 if steady motion has predicted it better than a random walk
-  double log_speed = 3;    ///< of the variance of its velocity about 0
 };
 
 /// The state of one track. It predicts by steady motion or by a random walk, whichever has done better.
 class Follower {
  public:
-  Follower(const Detection& first, const Temper& temper);
+  Follower(const Detection& first, const Dynamics& dynamics);
 
   void advance(const Motion& motion, double elapsed);
 
@@ -41,7 +40,7 @@ class Follower {
 
   std::int64_t id() const { return record_.track; }
   double speed() const { return std::abs(across_.velocity); }
-  const Temper& temper() const { return temper_; }
+  const Dynamics& dynamics() const { return dynamics_; }
 
   /// With the predicted position and the velocity through the scene. `period` is that of the frames.
   Track describe(double period) const;
@@ -57,10 +56,10 @@ class Follower {
 
   Guess steady_guess() const;
   Guess walk_guess() const;
-  Guess guess() const { return temper_.steadiness >= 0 ? steady_guess() : walk_guess(); }
+  Guess guess() const { return dynamics_.steadiness >= 0 ? steady_guess() : walk_guess(); }
 
   Track record_;
-  Temper temper_;
+  Dynamics dynamics_;
   Kinematics across_, depth_;  // `depth_` follows the plane, in a volume
   Point last_seen_;            // carried along with the scene
   double unseen_ = 0;          // frame periods since then

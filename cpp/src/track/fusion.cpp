@@ -12,27 +12,32 @@ constexpr double kLeastSupport = 3.9;
 constexpr double kSupportWeight = 0.55;
 constexpr double kSameTarget = 2.5;  // pixels
 
+// Of the false alarms. They add up to more than 1 in noise, where the kinds' false rows often coincide.
+constexpr std::array kSharesInNoise{0.35, 0.55, 0.4, 0.1};
+constexpr std::array kSharesInClutter{0.35, 0.08, 0.2, 0.2};
+
 }  // namespace
 
-Fusion::Fusion(double least_score, bool with_frame, bool with_change, bool clutter)
-    : least_score_(least_score), clutter_(clutter && with_change) {
-  if (!with_change) return;
-  const double boost = with_frame ? 1 : 1.4;
-  const std::array shares = clutter ? std::array{0.35, 0.08, 0.2, 0.2} : std::array{0.35, 0.55, 0.4, 0.1};
-  std::ranges::transform(shares, tolls_.begin(), [&](double share) { return -std::log10(boost * share); });
+Fusion::Fusion(double least_score, bool with_frame, bool with_change)
+    : least_score_(least_score), with_frame_(with_frame), with_change_(with_change) {}
+
+double Fusion::log_share(int kind, bool in_noise) const {
+  return std::log10((with_frame_ ? 1 : 1.4) * (in_noise ? kSharesInNoise : kSharesInClutter)[kind]);
 }
 
 double Fusion::least(Evidence kind) const {
-  return (clutter_ ? std::min(least_score_, kLeastSupport) : least_score_) + tolls_[kind];
+  if (!with_change_) return least_score_;
+  return std::min(least_score_ - log_share(kind, true), std::min(least_score_, kLeastSupport) - log_share(kind, false));
 }
 
-void Fusion::apply(AllEvidence& evidence) const {
+void Fusion::apply(AllEvidence& evidence, const NoiseMap& change) const {
   std::vector<std::pair<int, Candidate>> all;
   DiscIndex places;
   for (int kind = 0; kind < kEvidenceKinds; ++kind) {
     for (Candidate& candidate : evidence[kind]) {
-      candidate.score -= tolls_[kind];
-      if (!clutter_) continue;
+      const bool in_noise = change.in_contrast(0, candidate.row, candidate.col, candidate.sign).share > 0.5f;
+      candidate.score += log_share(kind, in_noise);
+      if (in_noise) continue;
       all.emplace_back(kind, candidate);
       places.add(candidate.row, candidate.col, kSameTarget);
     }
@@ -49,10 +54,9 @@ void Fusion::apply(AllEvidence& evidence) const {
       });
       const double best = std::ranges::max(support);
       if (best > 0)
-        candidate.score =
-            kLeastSupport + best + kSupportWeight * (std::reduce(support.begin(), support.end()) - best);
+        candidate.score = std::max<double>(candidate.score,
+            kLeastSupport + best + kSupportWeight * (std::reduce(support.begin(), support.end()) - best));
     }
-    std::erase_if(evidence[kind], [&](const Candidate& candidate) { return candidate.score < least_score_; });
   }
 }
 

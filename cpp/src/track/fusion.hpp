@@ -2,7 +2,8 @@
 
 #include <array>
 
-#include "detect/candidate.hpp"
+#include "match/candidate.hpp"
+#include "noise/noise_map.hpp"
 
 namespace dimtarget {
 
@@ -14,20 +15,21 @@ using AllEvidence = std::array<Candidates, kEvidenceKinds>;
 /// Brings the kinds of evidence under one false-alarm budget.
 class Fusion {
  public:
-  /// In `clutter`, a target is often just below the threshold of several kinds, whose false peaks seldom
-  /// coincide, so they support each other. In Gaussian noise they all see the same noise.
-  Fusion(double least_score, bool with_frame, bool with_change, bool clutter);
+  Fusion(double least_score, bool with_frame, bool with_change);
 
   /// The least score of its own at which a candidate of this kind matters.
   double least(Evidence kind) const;
 
-  /// Gives the candidates their final scores, and drops those below the least.
-  void apply(AllEvidence& evidence) const;
+  /// Gives the candidates their final scores. Where structure rules the change, a target is often just below the
+  /// threshold of several kinds, whose false peaks seldom coincide, so they support each other. Where noise rules,
+  /// they all see the same noise.
+  void apply(AllEvidence& evidence, const NoiseMap& change) const;
 
  private:
+  double log_share(int kind, bool in_noise) const;
+
   double least_score_;
-  bool clutter_;
-  std::array<double, kEvidenceKinds> tolls_{};  // -log10 of each kind's share
+  bool with_frame_, with_change_;
 };
 
 }  // namespace dimtarget

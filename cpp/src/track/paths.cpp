@@ -4,9 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "detect/point_scan.hpp"
-#include "image/disc_index.hpp"
-#include "image/parallel.hpp"
+#include "image/suppression.hpp"
 
 namespace dimtarget {
 namespace {
@@ -21,19 +19,23 @@ constexpr double kFastestDrift = 1.5;
 constexpr float kHighest = 10;
 constexpr Index kReach = 2;
 
-/// The normal value that is as rare as `height` is in the map.
-float normal_value(const HeightMap& map, float height) {
-  if (map.noise) return map.noise->quantum > 0 && height > 0 ? map.noise->normal_value(height) : height;
-  const float knee = 1.5;
-  return height < knee ? height : knee + static_cast<float>(0.6) * (height - knee);
+bool rules(const Noise& noise) { return noise.share > 0.5f; }
+
+const Noise& noise_at(const HeightMap& map, Point position) { return map.noise_at(position.real(), position.imag()); }
+
+/// The normal value that is as rare as `height` is in that noise, or in clutter.
+float normal_value(const Noise& noise, float height) {
+  if (rules(noise)) return noise.quantum > 0 && height > 0 ? noise.normal_value(height) : height;
+  constexpr float kKnee = 1.5f;
+  return height < kKnee ? height : kKnee + 0.6f * (height - kKnee);
 }
 
 double log_ratio(double expected, double height) { return expected * (height - expected / 2); }
 
 /// Updates `state` by the heights around it. Returns the log of the likelihood ratio, and the height found.
 std::pair<double, double> weigh(const HeightMap& map, Kinematics& state, double expected) {
-  const Index row = std::lround(state.position.real()), col = std::lround(state.position.imag());
-  const Rect window = Rect::around(row, col, kReach) & Rect{0, 0, map.heights.rows(), map.heights.cols()};
+  const Rect window = Rect::near(state.position.real(), state.position.imag(), kReach) & Rect{0, 0, map.heights.rows(), map.heights.cols()};
+  const Noise& noise = noise_at(map, state.position);
   const float spread = state.position_variance + 0.15;  // a pixel stands for the square around it
   const auto prior = [&](Index first, double centre) {
     std::array<float, 2 * kReach + 1> weights{};
@@ -47,7 +49,7 @@ std::pair<double, double> weigh(const HeightMap& map, Kinematics& state, double 
   Point mean = 0;
   window.for_each([&](Index r, Index c) {
     const float chance = down[r - window.row] * across[c - window.col];
-    const float height = std::min(normal_value(map, map.heights[r][c]), kHighest);
+    const float height = std::min(normal_value(noise, map.heights[r][c]), kHighest);
     if (chance < 1e-3f) return;
     const double weight = chance * std::exp(static_cast<float>(log_ratio(expected, height)));
     const Point offset = Point(r, c) - state.position;
@@ -68,14 +70,16 @@ std::pair<double, double> weigh(const HeightMap& map, Kinematics& state, double 
   return {std::log(ratio + 0.001), found / total};
 }
 
-/// The correlation between a map and the one before, whose pixels have moved by `motion`.
-double correlation(const Plane<float>& now, const Plane<float>& before, const Motion& motion) {
+/// The correlation, where noise rules, between a map and the one before, whose pixels have moved by `motion`.
+double correlation(const HeightMap& map, const Plane<float>& before, const Motion& motion) {
+  const Plane<float>& now = map.heights;
   const Rect area{0, 0, now.rows(), now.cols()};
   const Motion back = motion.inverse();
   const Tiling runs(area.rows, area.cols, 1, 32);
   double product = 0, energy = 1e-9;
   for (Index i = 0; i < std::min<Index>(runs.size(), 128); ++i) {
     const Rect run = runs[scattered_point(i, runs.size(), 1).first];
+    if (!rules(map.noise_at(run.row, run.col))) continue;
     const Point offset = back(Point(run.row, run.col)) - Point(run.row, run.col);
     const Index down = std::lround(offset.real()), across = std::lround(offset.imag());
     (run & Rect{-down, -across, area.rows, area.cols}).for_each([&](Index r, Index c) {
@@ -102,13 +106,13 @@ std::array<float, 4> heights_beside(const HeightMap& map, Point position) {
 
 }  // namespace
 
-bool PathFinder::sums_evidence(const HeightMap& map) const {
-  return map.noise && subject_ == Subject::change && fixed_share_ < 0.2 && scene_share_ < 0.06;
+bool PathFinder::sums_evidence(const HeightMap& map, Point position) const {
+  return rules(noise_at(map, position)) && subject_ == Subject::change && fixed_share_ < 0.2 && scene_share_ < 0.06;
 }
 
 void PathFinder::follow(const HeightMap& map, const Motion& motion, double elapsed) {
-  const bool sums = sums_evidence(map);
   for (Path& path : paths_) {
+    const bool sums = sums_evidence(map, path.state.position);
     path.state.predict(motion, elapsed, sums ? 0.01 : 0.02, sums ? 0.02 : 0.05);
     const auto [gained, height] = weigh(map, path.state, std::clamp(0.8 * path.height, kFaintest, 6.0));
     path.seen = gained > -5.5;
@@ -126,7 +130,7 @@ void PathFinder::follow(const HeightMap& map, const Motion& motion, double elaps
           path.evidence, path.height * path.height * frames / (2 + 2 * (frames - 1) * fixed_share_) - 4);
     }
   }
-  std::erase_if(paths_, [&](const Path& path) { return path.evidence < 1 || (!sums && path.height < 2.6); });
+  std::erase_if(paths_, [&](const Path& path) { return path.evidence < 1 || (path.height < 2.6 && !sums_evidence(map, path.state.position)); });
 }
 
 void PathFinder::start_paths(const HeightMap& map, const Motion& motion, double elapsed) {
@@ -136,10 +140,12 @@ void PathFinder::start_paths(const HeightMap& map, const Motion& motion, double 
   for (const Peak& peak : earlier)
     reaches.add(motion(peak.position).real(), motion(peak.position).imag(), reach);
 
-  const float gate = sums_evidence(map) ? kSeed : kSeedInClutter;
+  const float gate = subject_ == Subject::change && std::ranges::any_of(map.noise, rules) ? kSeed : kSeedInClutter;
   for (Index row = 0; row < map.heights.rows(); ++row) {
-    for (const Index col : peaks_in_row(map.heights.at(row, 0), map.heights[row], map.heights.cols(), gate)) {
-      const Peak peak = peaks_.emplace_back(Peak{Point(row, col), normal_value(map, map.heights[row][col])});
+    for (const Index col : peaks_in_row(map.heights.at(row, 0), map.heights[row], map.heights.cols(), 1, gate)) {
+      const Point at(row, col);
+      if (map.heights[row][col] <= kSeedInClutter && !sums_evidence(map, at)) continue;
+      const Peak peak = peaks_.emplace_back(Peak{at, normal_value(noise_at(map, at), map.heights[row][col])});
       reaches.for_each_at(row, col, [&](Index i) {
         const Point step = peak.position - motion(earlier[i].position);
         if (std::norm(step) > reach * reach) return;
@@ -156,29 +162,31 @@ void PathFinder::start_paths(const HeightMap& map, const Motion& motion, double 
   }
 }
 
-// Paths that meet feed on one peak. The strongest keeps it, though a well-founded rival may be crossing.
+// Paths that meet feed on one peak. The strongest keeps it, though a well-founded other may be crossing.
 void PathFinder::thin_out() {
   std::ranges::stable_sort(paths_, std::greater{}, &Path::evidence);
-  std::vector<Path> kept;
-  DiscIndex places;
+  constexpr double kSamePlace = 2;
+  Suppression<Path> stronger;
   for (const Path& path : paths_) {
     const Point at = path.state.position;
-    bool beaten = false;
-    places.for_each_at(at.real(), at.imag(), [&](Index i) {
-      const bool alike = std::norm(kept[i].state.velocity - path.state.velocity) < 0.5 * 0.5;
-      beaten |= std::norm(kept[i].state.position - at) < 2 * 2 &&
-                (alike || (path.age < 2 && kept[i].evidence > 10));
-    });
-    if (beaten) continue;
-    kept.push_back(path);
-    places.add(at.real(), at.imag(), 2);
+    const auto covers = [&](const Path& other) {
+      const bool alike = std::norm(other.state.velocity - path.state.velocity) < 0.5 * 0.5;
+      return std::norm(other.state.position - at) < kSamePlace * kSamePlace && (alike || (path.age < 2 && other.evidence > 10));
+    };
+    if (!stronger.suppressor(at.real(), at.imag(), covers)) stronger.keep(path, at.real(), at.imag(), kSamePlace);
   }
-  paths_ = std::move(kept);
+  paths_ = std::move(stronger).kept();
+}
+
+void PathFinder::measure_persistence(const HeightMap& map, const Motion& motion) {
+  if (subject_ != Subject::change || last_heights_.rows() == 0) return;
+  fixed_share_ += 0.5 * (correlation(map, last_heights_, {}) - fixed_share_);
+  scene_share_ += 0.5 * (correlation(map, last_heights_, motion) - scene_share_);
 }
 
 double PathFinder::score(const Path& path, const HeightMap& map) const {
   const double travel = std::abs(path.state.position - path.origin);
-  if (sums_evidence(map)) {
+  if (sums_evidence(map, path.state.position)) {
     // What is left of a sharp detail stays put, and a path can slide along what is left of an edge.
     const bool artefact =
         travel < 1.5 || std::ranges::max(path.beside) > 0.25 * path.height + 1.2 / std::sqrt(path.age + 1.0);
@@ -194,10 +202,7 @@ double PathFinder::score(const Path& path, const HeightMap& map) const {
 Candidates PathFinder::advance(HeightMap& map, const Motion& frame_motion, double elapsed,
                                double least_score) {
   const Motion motion{frame_motion.factor, frame_motion.shift / map.pitch};
-  if (map.noise && subject_ == Subject::change && last_heights_.rows() > 0) {
-    fixed_share_ += 0.5 * (correlation(map.heights, last_heights_, {}) - fixed_share_);
-    scene_share_ += 0.5 * (correlation(map.heights, last_heights_, motion) - scene_share_);
-  }
+  measure_persistence(map, motion);
   follow(map, motion, elapsed);
   start_paths(map, motion, elapsed);
   thin_out();
@@ -208,12 +213,13 @@ Candidates PathFinder::advance(HeightMap& map, const Motion& frame_motion, doubl
     if (score < least_score || !path.seen) continue;
     const Point position = (path.state.position + Point(0.5, 0.5)) * map.pitch - Point(0.5, 0.5);
     found.push_back(
-        {.row = position.real(),
+        {.kind = Kind::path,
+         .row = position.real(),
          .col = position.imag(),
-         .score = score,
          .sigma = map.sigma,
          .sign = map.sign,
-         .position_error = static_cast<float>(std::sqrt(path.state.position_variance) * map.pitch)});
+         .position_error = static_cast<float>(std::sqrt(path.state.position_variance) * map.pitch),
+ .score = score});
   }
   std::swap(last_heights_, map.heights);
   return found;

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "detect/plane_search.hpp"
+#include "detect/match_stage.hpp"
 #include "track/kinematics.hpp"
 
 namespace dimtarget {
@@ -44,10 +44,11 @@ class PathFinder {
     float height;
   };
 
-  bool sums_evidence(const HeightMap& map) const;
+  bool sums_evidence(const HeightMap& map, Point position) const;
   void follow(const HeightMap& map, const Motion& motion, double elapsed);
   void start_paths(const HeightMap& map, const Motion& motion, double elapsed);
   void thin_out();
+  void measure_persistence(const HeightMap& map, const Motion& motion);
   double score(const Path& path, const HeightMap& map) const;
 
   Subject subject_;

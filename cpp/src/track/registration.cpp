@@ -121,7 +121,7 @@ Motion refine(const std::vector<Block>& blocks, Motion back, const Level& level,
       Eigen::Vector4d::Zero();  // the shift, then zoom and turn at `radius`, in the level's pixels
   for (const double tolerance : {1.0, 0.5, 0.2, 0.1}) {
     Eigen::Matrix4d normal = Eigen::Vector4d(1, 1, 4, 4).asDiagonal();
-    Eigen::Vector4d pull = Eigen::Vector4d::Zero();
+    Eigen::Vector4d gradient = Eigen::Vector4d::Zero();
     for (const Block& block : blocks) {
       const auto [dd, da, aa] = block.moments.gradients;
       const double variance = block.unexplained() + floor + 0.01 * std::max(dd + aa, 0.0f);
@@ -129,16 +129,16 @@ Motion refine(const std::vector<Block>& blocks, Motion back, const Level& level,
       const double lowest = (dd + aa) / 2 - std::hypot((dd - aa) / 2, da);
       sharpness.diagonal().array() += std::max(-lowest, 0.0) + 0.03 * variance;
       const Point arm = (block.centre - middle) / radius;
-      const Eigen::Matrix<double, 2, 4> lever{{1, 0, arm.real(), -arm.imag()},
+      const Eigen::Matrix<double, 2, 4> jacobian{{1, 0, arm.real(), -arm.imag()},
                                               {0, 1, arm.imag(), arm.real()}};
       const Eigen::Vector2d mismatch(block.moments.mismatch[0], block.moments.mismatch[1]);
-      const Eigen::Vector2d left = mismatch - sharpness * lever * step;
+      const Eigen::Vector2d left = mismatch - sharpness * jacobian * step;
       const double own_shift = left.norm() / sharpness.trace();
       const double weight = kBlock / variance / (1 + std::pow(own_shift / tolerance, 2));
-      normal += weight * lever.transpose() * sharpness * lever;
-      pull += weight * lever.transpose() * mismatch;
+      normal += weight * jacobian.transpose() * sharpness * jacobian;
+      gradient += weight * jacobian.transpose() * mismatch;
     }
-    step = normal.ldlt().solve(pull);
+    step = normal.ldlt().solve(gradient);
   }
   step *= level.pitch() / std::max(step.cwiseAbs().maxCoeff() / 1.5, 1.0);
   const Point turn = Point(step[2], step[3]) / radius;

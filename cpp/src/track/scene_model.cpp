@@ -96,7 +96,7 @@ void SceneModel::update_tile(const Level& frame, const Rect& tile, const Motion&
 }
 
 bool SceneModel::vouches_for(const Level& frame, Point position, double sigma) {
-  const Rect centre = Rect::around(std::lround(position.real()), std::lround(position.imag()), 0);
+  const Rect centre = Rect::near(position.real(), position.imag(), 0);
   if ((centre & trusted_).area() == 0) return false;
   // Resampling leaves ripples of a few percent around a bright detail.
   float change = 0, low = HUGE_VALF, high = -HUGE_VALF;

@@ -9,14 +9,14 @@
 
 namespace dimtarget {
 
-Temper Tracker::usual_temper() const {
-  Temper usual;
+Dynamics Tracker::usual_dynamics() const {
+  Dynamics usual;
   double count = 4;  // the defaults count as a few tracks
   for (const Follower& follower : followers_) {
     if (!follower.is_established()) continue;
     count += 1;
-    for (const auto field : {&Temper::log_swerve, &Temper::log_step, &Temper::steadiness}) {
-      usual.*field += (follower.temper().*field - usual.*field) / count;
+    for (const auto field : {&Dynamics::log_process_noise, &Dynamics::log_step, &Dynamics::steadiness}) {
+      usual.*field += (follower.dynamics().*field - usual.*field) / count;
     }
   }
   return usual;
@@ -47,7 +47,7 @@ std::vector<Detection> Tracker::link(std::vector<Detection>& rows, const Motion&
     if (follower) seen[*follower] = true;
   }
 
-  const Temper usual = usual_temper();
+  const Dynamics usual = usual_dynamics();
   std::vector<Detection> kept, moving;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     Detection& row = rows[i];

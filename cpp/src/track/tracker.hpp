@@ -18,7 +18,7 @@ class Tracker {
   std::vector<Track> describe(double period) const;
 
  private:
-  Temper usual_temper() const;
+  Dynamics usual_dynamics() const;
 
   std::vector<Follower> followers_;
   std::int64_t next_id_ = 0;

@@ -1,0 +1,174 @@
+"""Regenerate what the detector has learned from data.
+
+`tables` writes cpp/src/score/fitted.hpp, and `model` the shipped trees. Build the library after each, since the
+trees are grown on the peaks that the tables let through.
+"""
+
+import argparse
+import itertools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+
+import synthetic
+from common import Data
+from dimtarget import Verifier, io
+from dimtarget._core.detect import find_peaks
+from dimtarget._targets import BOX_COLUMNS
+from variants import Boxes, Image, Rng, recorded, reframed, variants
+
+ROOT = Path(__file__).parents[1]
+TABLES = ROOT / "cpp/src/score/fitted.hpp"
+MODEL = ROOT / "python/dimtarget/models/infrared.dtm"
+CLIP_STEP = 150  # frames
+RARITIES = (3.3, 4, 4.5, 5, 6)
+LEVELS = 4
+
+Labelled = tuple[Image, Boxes]
+
+
+def boxes_of(truth: dict[io.FrameKey, NDArray[np.void]], key: io.FrameKey) -> Boxes:
+    return np.array(truth[key][list(BOX_COLUMNS)].tolist() if key in truth else []).reshape(-1, 4)
+
+
+def stills(folder: Path) -> Iterator[Labelled]:
+    truth = io.read_truth(folder / "truth.csv")
+    for name, image in Data(folder, None).images("images").items():
+        yield image, boxes_of(truth, io.FrameKey(name))
+
+
+def clip_frames(folder: Path) -> Iterator[Labelled]:
+    for clip in sorted(folder.glob("*.mp4")):
+        truth = io.read_truth(clip.with_suffix(".csv"))
+        for index, frame in itertools.islice(enumerate(io.frames(clip)), 0, 2 * CLIP_STEP, CLIP_STEP):
+            yield np.atleast_3d(frame).mean(axis=-1).round(), boxes_of(truth, io.FrameKey(clip.stem, index))
+
+
+def sensors(data: Path, rng: Rng) -> Iterator[Labelled]:
+    """Both cameras' frames, evenly mixed, and each again as a simulated camera would record it.
+
+    The false-alarm curves are fitted to all of these. IRSTD-1k alone is cleaner than most sensors, on which its
+    curve lets through 3 to 5 times too much.
+    """
+    sets = [list(stills(data / "irstd1k-train")), list(clip_frames(data / "thermal-train"))]
+    placed = [(i / len(frames), frame) for frames in sets for i, frame in enumerate(frames)]
+    for _, (image, boxes) in sorted(placed, key=lambda pair: pair[0]):
+        yield image, boxes
+        small, moved = reframed(image, boxes, rng)
+        yield recorded(small, rng), moved
+
+
+def altered(image: Image, boxes: Boxes, rng: Rng) -> Iterator[tuple[Image, Boxes, float]]:
+    yield from variants(image, boxes, rng)
+    yield synthetic.scene(rng)
+
+
+def fit_model(frames: list[Labelled], rng: Rng) -> None:
+    images, truth = zip(*frames, strict=True)
+    verifier = Verifier.train(
+        images, truth, start=None, variants=lambda *frame: altered(*frame, rng), trees=240, leaves=32
+    )
+    verifier.save(MODEL)
+    print(verifier.report)
+
+
+def on_target(peaks: NDArray[Any], boxes: Boxes) -> NDArray[np.bool_]:
+    reach = boxes[:, 2:] / 2 + 1.5 + 2.0 ** peaks["depth"][:, None, None] / 2
+    return np.asarray((abs(np.c_[peaks["row"], peaks["col"]][:, None] - boxes[:, :2]) <= reach).all(2).any(1))
+
+
+def weights_for(peaks: NDArray[Any], is_target: NDArray[np.bool_]) -> tuple[float, float]:
+    """The exponent of the near clutter, whose sum with that of the wide is 1, and the weight of isolation."""
+    ratios = [np.log(peaks["response"] / peaks[name]) for name in ("near_clutter", "wide_clutter")]
+    near, wide, isolation = LogisticRegression().fit(np.c_[*ratios, peaks["isolation"]], is_target).coef_[0]
+    return float(np.clip(near / (near + wide), 0, 1)), float(max(isolation / (near + wide), 0))
+
+
+def heights_for(peaks: NDArray[Any], old: tuple[float, float], new: tuple[float, float], pixels: float) -> str:
+    """The heights that false peaks exceed at each rarity, once the weights have changed from `old` to `new`."""
+    near, isolation = np.subtract(new, old)
+    ratio = peaks["wide_clutter"] / peaks["near_clutter"]
+    heights = np.sort(peaks["over_clutter"] * ratio**near * np.exp(isolation * (peaks["isolation"] - 1)))[::-1]
+    ranks = [min(int(pixels * 10.0**-rarity), len(heights) - 1) for rarity in RARITIES]
+    return braced(heights[ranks])
+
+
+def braced(values: Iterable[float]) -> str:
+    return "{" + ", ".join(f"{value:.3g}" for value in values) + "}"
+
+
+def built_weights(peaks: NDArray[Any]) -> tuple[float, float]:
+    """Those that the library was built with. Most peaks are not damped, and show them exactly."""
+    terms = np.c_[np.log(peaks["wide_clutter"] / peaks["near_clutter"]), peaks["isolation"] - 1]
+    logs = np.log(peaks["over_clutter"] * peaks["wide_clutter"] / peaks["response"])
+    plain = np.ones(len(peaks), bool)
+    for _ in range(8):
+        weights = np.linalg.lstsq(terms[plain], logs[plain])[0]
+        errors = abs(logs - terms @ weights)
+        plain = errors <= np.median(errors)
+    return float(weights[0]), float(weights[1])
+
+
+def blob_peak_density(rng: Rng, normal_value: float = 4) -> float:
+    frames = (rng.standard_normal((1024, 1024), np.float32) for _ in range(20))
+    peaks = np.concatenate([find_peaks(frame, 2) for frame in frames])
+    count = np.sum(peaks["is_blob"] & (peaks["depth"] == 0) & (peaks["over_noise"] > normal_value))
+    return float(count / (20 * 1024**2) / (normal_value * np.exp(-(normal_value**2) / 2)))
+
+
+def fit_tables(frames: list[Labelled], rng: Rng) -> None:
+    found = [find_peaks(image, 2.2) for image, _ in frames]
+    peaks = np.concatenate(found)
+    is_target = np.concatenate([on_target(rows, boxes) for rows, (_, boxes) in zip(found, frames, strict=True)])
+    pixels = sum(image.size for image, _ in frames)
+    weights, heights = [], []
+    for is_blob, depths in ((False, 1), (True, LEVELS)):
+        mine = peaks["is_blob"] == is_blob
+        old, new = built_weights(peaks[mine]), weights_for(peaks[mine], is_target[mine])
+        weights.append(f"{{.near = {new[0]:.2f}f, .isolation = {new[1]:.2f}f}}")
+        for depth in range(depths):
+            false = peaks[mine & ~is_target & (peaks["depth"] == depth)]
+            heights.append(heights_for(false, old, new, pixels / 4**depth))
+    blob_rows = "".join(f"    {row},\n" for row in heights[1:])
+    TABLES.write_text(f"""#pragma once
+
+// Written by `python bench/fit.py DATA tables`, from real and simulated thermal frames.
+
+#include <array>
+
+#include "match/candidate.hpp"
+
+namespace dimtarget::fitted {{
+
+/// From logistic fits of targets against false peaks.
+inline constexpr ClutterWeights kPointWeights{weights[0]};
+inline constexpr ClutterWeights kBlobWeights{weights[1]};
+
+/// Heights over the clutter, and -log10 of the rate per pixel of a level at which false peaks exceed them.
+inline constexpr std::array<double, 5> kRarities{braced(RARITIES)};
+inline constexpr std::array<double, 5> kPointHeights{heights[0]};
+inline constexpr std::array<std::array<double, 5>, {LEVELS}> kBlobHeights{{{{
+{blob_rows}}}}};
+
+/// In white noise the contrast has kBlobPeakDensity * u * exp(-u^2 / 2) peaks per pixel above u deviations.
+inline constexpr double kBlobPeakDensity = {blob_peak_density(rng):.2g};
+
+}}  // namespace dimtarget::fitted
+""")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds irstd1k-train and thermal-train")
+    parser.add_argument("part", choices=["tables", "model"])
+    args = parser.parse_args()
+    frames = list(sensors(args.data, np.random.default_rng(0)))
+    (fit_tables if args.part == "tables" else fit_model)(frames, np.random.default_rng(1))
+
+
+if __name__ == "__main__":
+    main()

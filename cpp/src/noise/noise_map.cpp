@@ -1,0 +1,147 @@
+#include "noise/noise_map.hpp"
+
+#include "image/curves.hpp"
+#include "image/order.hpp"
+
+namespace dimtarget {
+
+void Contrast::read(const Level& level, const Rect& window, Patch& contrast) {
+  const Rect inside = window & level.area();
+  contrast.cover(window);
+  contrast.zero_outside(inside);
+  noise_kernels().contrast(level.pixels.at(inside.row, inside.col), contrast.at(inside.row, inside.col),
+                           inside.rows, inside.cols);
+}
+
+void NoiseMap::measure(const Pyramid& image, int depths, const Counts& counts, Assumptions assumed,
+                       bool remember, Threads threads) {
+  image_ = &image;
+  counts_ = counts;
+  assumed_ = assumed;
+  contrasts_.resize(std::min(depths, image.depths()));
+  for (int depth = 0; depth < this->depths(); ++depth) {
+    Contrast& contrast = contrasts_[depth];
+    summarise(depth, threads);
+    contrast.resolution = resolution(depth, Contrast::kNoiseGain, Contrast::kPeakWeight);
+    contrast.regions.measure(image[depth], contrast.cells, contrast.resolution, threads);
+  }
+  grain_.measure(image[0], grain_cells_, resolution(0, 1, 1), threads);
+  judge_grain(remember);
+}
+
+void NoiseMap::summarise(int depth, Threads threads) {
+  const Level& level = (*image_)[depth];
+  const Rect area = level.area();
+  Cells& cells = contrasts_[depth].cells;
+  cells.reshape(level, Contrast::kCellMargin);
+  if (depth == 0) grain_cells_.reshape(level, 1);
+  for_each_tile({area.rows, area.cols, 32}, threads, [&](const Rect& tile) {
+    thread_local Patch values;
+    for (Index row = tile.row; row < tile.bottom(); row += 2 * kCell) {  // few enough for the nearest cache
+      const Rect strip = Rect{row, tile.col, 2 * kCell, tile.cols} & tile;
+      Contrast::read(level, {row, strip.col, round_up(strip.rows, kCell), round_up(strip.cols, kCell)}, values);
+      cells.summarise(level, strip, values);
+      if (depth > 0) continue;
+      noise_kernels().second_difference(level.pixels.at(row, strip.col), area.rows > 2, area.cols > 2,
+                                        values.at(row, strip.col), strip.rows, strip.cols);
+      grain_cells_.summarise(level, strip, values, 1);
+    }
+  });
+}
+
+// Compression and denoising leave noise that is smaller than a quantisation step, or varies from block to block.
+// Where its tails look Gaussian all the same, it still has several times too many high peaks.
+void NoiseMap::judge_grain(bool remember) {
+  const float step = image_->survey().step;
+  lawfulness_.resize(grain_.size());
+  remember &= std::ssize(usual_share_) == grain_.size();
+  usual_share_.resize(grain_.size());
+  for (Index i = 0; i < grain_.size(); ++i) {
+    const Region& grain = grain_[i];
+    const float lawful =
+        counts_.sparse ? 1 : grain.normality() * ramp(grain.deviation, 0.4f * step, 0.6f * step + 1e-6f);
+    const float share = counts_.sparse ? 1 : lawful * contrasts_[0].regions[i].normality();
+    usual_share_[i] = remember ? std::lerp(usual_share_[i], share, 0.25f) : 1;
+    lawfulness_[i] = lawful * ramp(usual_share_[i], 0.5f, 0.7f);
+  }
+  if (assumed_.background != Background::automatic)
+    std::ranges::fill(lawfulness_, assumed_.background == Background::gaussian);
+}
+
+bool NoiseMap::is_lawful_within(const Level& level, const Rect& area) const {
+  const Index first = grain_.index_at(level.to_frame(area.row), level.to_frame(area.col));
+  const Index last = grain_.index_at(level.to_frame(area.bottom()), level.to_frame(area.right()));
+  for (Index row = first / grain_.across(); row <= last / grain_.across(); ++row) {
+    for (Index col = first % grain_.across(); col <= last % grain_.across(); ++col) {
+      if (lawfulness_[row * grain_.across() + col] > 0) return true;
+    }
+  }
+  return false;
+}
+
+Resolution NoiseMap::resolution(int depth, float noise_gain, float peak_weight) const {
+  return {image_->survey().variance_floor() * noise_gain / pixel_area(depth),
+          std::ranges::max(counts_.size) * peak_weight / pixel_area(depth)};
+}
+
+Noise NoiseMap::in_filter(int depth, Index row, Index col, float sign, const Region& region,
+                          float peak_weight) const {
+  const Level& level = (*image_)[depth];
+  const bool tested = assumed_.background == Background::automatic && !counts_.sparse;
+  return {.deviation = region.deviation,
+          .samples = region.samples,
+          .quantum = counts_.size[side_of(sign)] * peak_weight / pixel_area(depth),
+          .share = lawfulness(level.to_frame(row), level.to_frame(col)) * (tested ? region.normality() : 1)};
+}
+
+// Clutter has dips as deep as its bumps are high. Where the bumps are higher, spots are the texture, and the
+// noise under them is taken to be white, of the grain's size.
+Noise NoiseMap::in_contrast(int depth, Index row, Index col, float sign) const {
+  const Level& level = (*image_)[depth];
+  const Region& region = contrasts_[depth].regions.at(row, col);
+  Noise noise = in_filter(depth, row, col, sign, region, Contrast::kPeakWeight);
+  const float lawful = lawfulness(level.to_frame(row), level.to_frame(col));
+  const float by_chance = 8 / std::sqrt(std::max(region.samples, 512.0f));
+  const float crowding = assumed_.crowded ? 1 : lawful * ramp(sign * region.skew - by_chance, 0.05f, 0.2f);
+  if (crowding == 0 || counts_.sparse) return noise;
+  const Region& grain = this->grain(level.to_frame(row), level.to_frame(col));
+  const float white = grain.deviation * std::sqrt(Contrast::kNoiseGain / pixel_area(depth));
+  noise.deviation *= std::pow(std::min(white / noise.deviation, 1.0f), crowding);
+  noise.samples = std::lerp(noise.samples, grain.samples, crowding);
+  noise.share = std::max(noise.share, crowding);
+  return noise;
+}
+
+double NoiseMap::noise_share() const {
+  double share = 0, weights = 1e-9;
+  for (Index i = 0; i < grain_.size(); ++i) {
+    if (grain_[i].quiet_share == 0) continue;  // flat, or masked
+    const Rect pixels = pixels_of(grain_.cells_of(i));
+    share += in_contrast(0, pixels.row, pixels.col, 1).share;
+    weights += 1;
+  }
+  return share / weights;
+}
+
+bool NoiseMap::is_uniform() const {
+  std::vector<float> deviations(grain_.size());
+  for (Index i = 0; i < grain_.size(); ++i) deviations[i] = grain_[i].deviation;
+  return noise_share() > 0.8 && quantile(deviations, 0.95) < 1.25f * quantile(deviations, 0.05);
+}
+
+// The coarsest level then spreads no wider than its own contrast would if it were white noise.
+bool NoiseMap::is_level() const {
+  const Level& level = (*image_)[depths() - 1];
+  std::vector<float> values, deviations;
+  for (Index i = 0; i < 128; ++i) {
+    const auto [row, col] = scattered_point(i, level.pixels.rows(), level.pixels.cols());
+    if (!level.has(row, col)) continue;
+    values.push_back(level.pixels[row][col]);
+    deviations.push_back(contrasts_.back().regions.at(row, col).deviation);
+  }
+  if (values.empty() || counts_.sparse) return false;
+  const float spread = (quantile(values, 0.95) - quantile(values, 0.05)) / 3.29f;
+  return spread < 1.5f * quantile(deviations, 0.5) / std::sqrt(Contrast::kNoiseGain);
+}
+
+}  // namespace dimtarget

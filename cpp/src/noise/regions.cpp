@@ -1,0 +1,127 @@
+#include "noise/regions.hpp"
+
+#include <numbers>
+#include <numeric>
+
+#include "image/curves.hpp"
+
+namespace dimtarget {
+namespace {
+
+constexpr Index kSide = 32;  // pixels
+constexpr float kLoud = 5;   // deviations
+
+// For Gaussian noise, 1 / mean(1 / a cell's root mean square) is about this many deviations. Unlike a mean of
+// squares, it hardly moves when half the cells hold something else.
+constexpr float kInverseMeanOfNoise = 0.82f;
+
+constexpr float kMeanMagnitudeOfNoise = 0.7978846f;  // sqrt(2 / pi)
+
+bool are_alike(const Region& a, const Region& b) {
+  constexpr float kRatio = 1.35f;
+  return a.deviation < kRatio * b.deviation && b.deviation < kRatio * a.deviation;
+}
+
+}  // namespace
+
+// `excess` has a standard error of about 0.45 / sqrt(samples). If the noise's size varies by a share s from
+// pixel to pixel it is s^2 / 2, and at s = 0.12 peaks of 5 deviations come several times too often.
+float Region::normality() const {
+  const float error = 0.45f / std::sqrt(samples + 1);
+  return ramp(std::abs(excess), 0.008f + 3 * error, 0.002f + 2.2f * error) * ramp(alike_share, 0.25f, 0.5f);
+}
+
+Index Regions::index_at(Index row, Index col) const {
+  return std::clamp<Index>(row / (kCell * height_), 0, down_ - 1) * across_ +
+         std::clamp<Index>(col / (kCell * width_), 0, across_ - 1);
+}
+
+Rect Regions::cells_of(Index i) const {
+  const Index row = i / across_, col = i % across_;
+  return {row * height_, col * width_, row + 1 < down_ ? height_ : cells_.rows - row * height_,
+          col + 1 < across_ ? width_ : cells_.cols - col * width_};
+}
+
+void Regions::measure(const Level& level, const Cells& cells, Resolution resolution, Threads threads) {
+  // In a thin level a region is longer, and holds as many pixels.
+  cells_ = cells.area();
+  height_ = kSide * kSide / std::min(kSide, level.area().cols) / kCell;
+  width_ = kSide * kSide / std::min(kSide, level.area().rows) / kCell;
+  down_ = std::max<Index>((cells_.rows + height_ / 2) / height_, 1);
+  across_ = std::max<Index>((cells_.cols + width_ / 2) / width_, 1);
+  own_.resize(down_ * across_);
+  regions_.resize(own_.size());
+  const Tiling bands(down_, across_, std::max<Index>(256 / across_, 1), across_);
+  for_each_tile(bands, threads, [&](const Rect& band) {
+    for (Index row = band.row; row < band.bottom(); ++row) measure_row(cells, row, resolution);
+  });
+  for_each_tile(bands, threads, [&](const Rect& band) {
+    band.for_each([&](Index row, Index col) { regions_[row * across_ + col] = pooled(row, col); });
+  });
+}
+
+void Regions::measure_row(const Cells& cells, Index row, Resolution resolution) {
+  const auto [floor, quantum] = resolution;
+  const Index length = cells_.cols + kMaxLanes;
+  thread_local std::vector<float> columns;
+  columns.resize(11 * length);
+  const auto line = [&](int i) { return columns.data() + i * length; };
+  const ColumnSums all{line(0), {line(1), line(2)}, nullptr, nullptr, nullptr, line(3)};
+  const ColumnSums quiet{line(4), {line(5), line(6)}, line(7), line(8), line(9), nullptr};
+  float* limit = line(10);
+
+  const Rect band = cells_of(row * across_);
+  const float flat = 0.1f * std::sqrt(floor);
+  const auto for_each_region = [&](const auto& visit) {
+    for (Index i = row * across_; i < (row + 1) * across_; ++i) {
+      const Rect part = cells_of(i);
+      visit(own_[i], part, [&](const float* sums) { return std::reduce(sums + part.col, sums + part.right()); });
+    }
+  };
+  const auto skew = [&](const ColumnSums& sums, const auto& total) {
+    return std::log((total(sums.peak[0]) + flat) / (total(sums.peak[1]) + flat));
+  };
+  noise_kernels().sum_all_cells(cells.at(band.row, 0), band.rows, cells_.cols, flat, floor, all);
+  for_each_region([&](Region& region, const Rect& part, const auto& total) {
+    const float count = total(all.cells);
+    region = {.deviation = count > 0 ? count / total(all.inverse_root) / kInverseMeanOfNoise : std::sqrt(floor),
+              .skew = skew(all, total)};
+    std::fill_n(limit + part.col, part.cols, kLoud * (region.deviation + quantum));
+  });
+  noise_kernels().sum_quiet_cells(cells.at(band.row, 0), band.rows, cells_.cols, flat, limit, quiet);
+  for_each_region([&](Region& region, const Rect& /*part*/, const auto& total) {
+    const float count = total(quiet.cells), pixels = total(quiet.pixels);
+    region.quiet_share = count / std::max(total(all.cells), 1.0f);
+    if (count == 0 || region.quiet_share < 0.15f) return;
+    const float variance = total(quiet.energy) / pixels;
+    region.deviation = std::sqrt(std::max(variance, floor));
+    region.samples = pixels;
+    region.skew = skew(quiet, total);
+    region.excess = 1 - total(quiet.magnitude) / pixels / std::sqrt(variance) / kMeanMagnitudeOfNoise;
+  });
+}
+
+Region Regions::pooled(Index row, Index col) const {
+  const Region& own = own_[row * across_ + col];
+  Region pool{.quiet_share = own.quiet_share};
+  float variance = 0, weights = 0, regions = 0;
+  (Rect::around(row, col, 1) & Rect{0, 0, down_, across_}).for_each([&](Index r, Index c) {
+    const Region& other = own_[r * across_ + c];
+    regions += 1;
+    if (!are_alike(own, other)) return;
+    const float weight = other.samples + kCell * kCell;  // regions with no quiet cells still count a little
+    weights += weight;
+    variance += weight * other.deviation * other.deviation;
+    pool.samples += other.samples;
+    pool.alike_share += 1;
+    pool.skew += weight * other.skew;
+    pool.excess += weight * other.excess;
+  });
+  pool.deviation = std::sqrt(variance / weights);
+  pool.alike_share /= regions;
+  pool.skew /= weights;
+  pool.excess /= weights;
+  return pool;
+}
+
+}  // namespace dimtarget

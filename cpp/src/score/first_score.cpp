@@ -1,0 +1,48 @@
+#include "score/first_score.hpp"
+
+#include <numbers>
+
+#include "image/curves.hpp"
+#include "score/fitted.hpp"
+
+namespace dimtarget {
+
+FirstScore::FirstScore(Kind kind, int depth, double peak_density, double allowance, Background background)
+    : log_heights_(kind == Kind::blob ? fitted::kBlobHeights[std::min(depth, 3)] : fitted::kPointHeights),
+      peak_density_(peak_density),
+      log_allowance_(std::log10(allowance)),
+      background_(background) {
+  for (double& height : log_heights_) height = std::log(height);
+}
+
+double FirstScore::in_noise(double normal_value) const {
+  const double u = normal_value;
+  return u * u / (2 * std::numbers::ln10) - std::log10(peak_density_ * std::max(u, 1.0)) + log_allowance_;
+}
+
+double FirstScore::rate_for(double score) const { return std::pow(10, log_allowance_ - score); }
+
+Gate FirstScore::gate(double noise_score, double first_score) const {
+  double u = 1;  // rises to the root of in_noise(u) = noise_score
+  for (int i = 0; i < 6; ++i) u = std::sqrt(std::max(u * u + 2 * std::numbers::ln10 * (noise_score - in_noise(u)), 0.0));
+  const double height = std::exp(interpolate(fitted::kRarities, log_heights_, first_score - log_allowance_));
+  return {static_cast<float>(u), static_cast<float>(0.999 * height)};
+}
+
+// No background has fewer false peaks than its noise alone, so that bounds every score. Where noise rules, its
+// law holds as far as structure is unlikely to be the cause.
+void FirstScore::apply(Candidate& peak) const {
+  const Standing& standing = peak.standing;
+  const auto by_law = [&](double response) {
+    return standing.given_score ? *standing.given_score + log_allowance_ : in_noise(standing.noise.normal_value(response));
+  };
+  const double in_clutter =
+      interpolate(log_heights_, fitted::kRarities, std::log(std::max(standing.over_clutter, 1e-6f))) + log_allowance_;
+  const double guarded = by_law(standing.over_noise);
+  peak.noise_score = by_law(standing.response);
+  const double credited = std::max(in_clutter, std::min(guarded, in_clutter + kNoiseCredit * standing.noise.share));
+  peak.score = peak.first_score =
+      background_ == Background::gaussian ? guarded : std::min<double>(peak.noise_score, credited);
+}
+
+}  // namespace dimtarget
