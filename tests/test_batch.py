@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import dimtarget as dt
 from dimtarget import batch
 
 
@@ -149,3 +150,19 @@ def test_no_damage_gives_a_wrong_result(tmp_path):
         except (OSError, ValueError) as error:
             outcomes.add(journal.name in str(error) and "refused")
     assert outcomes == {True, "refused"}
+
+
+def test_results_of_an_earlier_release_are_worked_out_again(tmp_path):
+    journal = shutil.copy(Path(__file__).parent / "fixtures" / "journal-v1.sqlite", tmp_path)
+    with batch._journal.open_journal(Path(journal)) as kept:
+        assert list(kept.unfinished({"three": partial(list, range(3))})) == ["three"]
+
+
+def test_results_of_another_engine_or_shipped_model_are_worked_out_again(tmp_path, monkeypatch):
+    log, core = tmp_path / "log", tmp_path / "core"
+    monkeypatch.setattr(dt._core, "__file__", str(core))
+    monkeypatch.setattr(batch._journal, "_build", batch._journal._build.__wrapped__)
+    for build, runs in (b"one", 1), (b"one", 1), (b"two", 2):
+        core.write_bytes(build)
+        batch.run(tasks_of(log, [1]), journal=tmp_path / "journal")
+        assert len(log.read_text().split()) == runs

@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from dimtarget._core import __version__
+from dimtarget import _core
 from dimtarget.io import StrPath
 
 T = TypeVar("T")
@@ -126,13 +126,20 @@ def _stamp(path: Path, journal: Path) -> object:
     return str(path), [(str(file), x.st_size, x.st_mtime_ns, x.st_ctime_ns) for file, x in states]
 
 
+@functools.cache
+def _build() -> tuple[str, bytes]:
+    """What scores depend on besides a task. The compiled core holds the engine and the shipped model."""
+    with Path(_core.__file__).open("rb") as core:
+        return _core.__version__, hashlib.file_digest(core, "sha256").digest()
+
+
 def _fingerprint(task: object, stamp: Callable[[Path], object]) -> bytes:
-    """A digest of the task's function and arguments, the files that they name, and the package's version."""
+    """A digest of the task's function and arguments, the files that they name, and the package's build."""
     content = io.BytesIO()
     pickler = _StampingPickler(content, stamp)
     pickler.fast = True  # no memo, so equal values give equal bytes whether or not they are one object
     try:
-        pickler.dump((__version__, task))
+        pickler.dump((_build(), task))
     except (pickle.PicklingError, AttributeError) as error:
         raise TypeError(
             f"a journal needs tasks that pickle, such as functools.partial gives: {error}"

@@ -31,7 +31,8 @@ def run(
     journal
         A file that keeps each result as it arrives, so that the same call resumes. A result is reused only
         if the task's name, function and arguments are unchanged, and so are the size and time of each file
-        or folder among them that is a `pathlib.Path`. The file stays until you delete it.
+        or folder among them that is a `pathlib.Path`, and the build of dimtarget. The file stays until you
+        delete it.
 
     An error in a task, or Ctrl-C, cancels the tasks that have not started and is raised at once.
     """
