@@ -121,7 +121,7 @@ def test_crowded_notice(cli):
     found, _ = dt.detect(scene((30, 100)), return_summary=True)
     summary = mock.Mock(valid_pixels=1, expected_false=0.1, background="clutter", crowded=True, reason="")
     with mock.patch.object(_search, "search_array", return_value=(found, summary)):
-        assert re.search("Crowded: a2.png.*--predictor smooth", cli("detect images/a2.png").err)
+        assert re.search("Crowded: a2.png.*may be blends", cli("detect images/a2.png").err)
 
 
 def test_unreadable_file_does_not_cost_the_others(cli):
@@ -194,7 +194,7 @@ def test_evaluate_says_when_truth_is_left_out(cli):
         ("detect images --pfa 1", "below 1"),
         ("detect images --pfa nan", "below 1"),
         ("detect images --pfa 1e-5 --false-per-frame 1", "not allowed with"),
-        ("detect images/a2.png --false-per-frame 14000", "below the 14,000 valid"),
+        ("detect images/a2.png --false-per-frame 14000", "below the 14000 valid"),
         ("detect images --size 2,big", "positive number"),
         ("detect images --threads 0", "whole number"),
         ("detect images/a2.png --mask small.png", "the mask is 7 x 5 pixels, but the image is 140 x 100"),

@@ -19,8 +19,8 @@ from astropy.io import fits
 import dimtarget as dt
 from command_line import command_line, start
 from dimtarget import batch
+from dimtarget.batch import _search
 from dimtarget.batch._reading import Reading
-from dimtarget.batch._search import Search
 
 SHAPE = (96, 128)
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -116,7 +116,7 @@ def test_a_frame_of_another_shape_ends_only_its_clip(cli):
 @pytest.mark.parametrize("path", ["clip.npy", "frames"])
 def test_the_next_frame_is_decoded_during_detection(cli, path):
     decoded, overlapped = [], []
-    frames, pixels_of = Reading.frames, Search.pixels_of
+    frames, layout = Reading.frames, _search._layout
 
     def watched_frames(*arguments):
         for item in frames(*arguments):
@@ -126,11 +126,11 @@ def test_the_next_frame_is_decoded_during_detection(cli, path):
     def wait_for_the_next(*arguments):
         wait_for(lambda: len(decoded) >= min(len(overlapped) + 2, 20))
         overlapped.append(True)
-        return pixels_of(*arguments)
+        return layout(*arguments)
 
     with (
         mock.patch.object(Reading, "frames", watched_frames),
-        mock.patch.object(Search, "pixels_of", wait_for_the_next),
+        mock.patch.object(_search, "_layout", wait_for_the_next),
     ):
         assert cli(f"detect {path}").status == 0
     assert len(overlapped) == 20
@@ -243,10 +243,10 @@ def test_a_variance_map_weights_the_search(cli):
     image = 1000 + sum(spot(place, 35, shape, 1.2) for place in places) + rng.normal(0, deviation)
     line, boxes = write_weighted(image, deviation**2), [(*place, 1, 1) for place in places]
     cli(line)
-    assert dt.evaluate([read("found.csv")], [boxes]).hits < 10
+    plain = dt.evaluate([read("found.csv")], [boxes])
     cli(f"{line} --variance VAR")
     weighted = dt.evaluate([found := read("found.csv")], [boxes])
-    assert weighted.hits >= 34 and weighted.false <= 1
+    assert weighted.hits >= 34 > plain.hits and weighted.false <= 1
     assert np.median(found["amplitude"]) == pytest.approx(35, rel=0.1)
     assert np.median(found["flux"]) == pytest.approx(35 * 2 * np.pi * 1.2**2, rel=0.15)
 

@@ -129,9 +129,12 @@ def test_stages_by_name_reach_the_detector(option):
     assert table["mean"][:3].tolist() != table["mean"][3:].tolist()
 
 
-def test_the_verifier_reaches_the_detector():
-    options = 'seeds = 3\n[options]\nframes = 1\namplitude = 50\n[grid]\nverifier = ["none", "infrared"]'
-    assert len(set(means(experiments.run(written(HEAD + options)), "pd"))) == 2
+def test_the_shipped_verifier_is_the_default_and_a_file_replaces_it():
+    options = "seeds = 3\n[options]\nframes = 1\namplitude = 50\npfa = 1e-4\n[methods]\n"
+    own = Path(__file__).parent / "fixtures" / "verifier-v1.dtm"
+    methods = f"a = {{}}\nb = {{ verifier = 'infrared' }}\nc = {{ verifier_file = '{own}' }}"
+    default, named, other = means(experiments.run(written(HEAD + options + methods)), "false_per_frame")
+    assert default == named != other
 
 
 def test_a_folder_as_one_clip():

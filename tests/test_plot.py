@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import dimtarget as dt
 from dimtarget import plot
+from planting import noise, plant
 
 YELLOW, CYAN = (255, 200, 0), (0, 220, 255)
 
@@ -112,8 +113,7 @@ def test_labels_go_by_track_and_in_any_alphabet():
 
 
 def test_stages_show_the_detector_and_the_given_predictor():
-    image = np.random.default_rng(0).normal(size=(60, 80))
-    image[20, 50] += 30
+    image = plant(noise((60, 80)), [(20, 50)], 30)
     figure = plot.stages(image, predictor=dt.predictors.Uniform(), pfa=1e-8)
     figure.savefig(io.BytesIO())
     _, residual, scores, rings = figure.axes

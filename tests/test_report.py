@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import dimtarget as dt
 from dimtarget.report import Report
 
 MARKUP = '</script><img src=x onerror="document.title=1"><!-- $data &amp; птица'
@@ -41,6 +42,13 @@ def test_chip_is_centred_on_its_detection(row, col):
     url = data_of(report)["detections"][0]["chip"]
     chip = np.asarray(Image.open(io.BytesIO(base64.b64decode(url.split(",")[1]))).convert("L"))
     assert np.argwhere(chip == 255).tolist() == [[10, 10]]
+
+
+def test_a_hot_pixel_shows_as_a_spike():
+    image, report = IMAGE.copy(), Report()
+    image[20, 60] = 50
+    report.add(image, dt.detect(image))
+    assert [row["flags"] for row in data_of(report)["detections"]] == [["spike"]]
 
 
 def test_limits_keep_the_strongest_and_leave_the_counts_exact():

@@ -18,12 +18,13 @@ def search_array(
     image: ArrayLike,
     *,
     mask: ArrayLike | None = None,
+    variance: ArrayLike | None = None,
     times: ArrayLike | None = None,
     channel_axis: int | None = None,
     spatial_dims: int | None = None,
     **options: Unpack[Options],
 ) -> tuple[Table, Summary]:
-    frames = arrange(image, [mask], channel_axis, spatial_dims)
+    frames = arrange(image, [mask], variance, channel_axis, spatial_dims)
     settings = core_options(options)
     clock: list[Any] = [None] * len(frames) if times is None else as_pixels(times, "times", ndim=1).tolist()
     if len(clock) != len(frames):
@@ -42,6 +43,7 @@ def score_map(
     image: ArrayLike,
     *,
     mask: ArrayLike | None = None,
+    variance: ArrayLike | None = None,
     channel_axis: int | None = None,
     spatial_dims: int | None = None,
     **options: Unpack[Options],
@@ -52,7 +54,7 @@ def score_map(
     drawn with its width, and its nearest pixel holds its score; other pixels are 0. With bands and no
     `spectrum`, every pixel gets a score for how anomalous it is. The frames of a stack are taken one by one.
     """
-    frames = arrange(image, [mask], channel_axis, spatial_dims)
+    frames = arrange(image, [mask], variance, channel_axis, spatial_dims)
     settings = core_options(options)
     maps = [_core.score_map(frames[i], settings) for i in range(len(frames))]
     return np.asarray(maps if frames.is_stack else maps[0], np.float32).reshape(frames.shape)

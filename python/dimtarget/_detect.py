@@ -5,12 +5,11 @@ import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack, overload
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from dimtarget._array_search import fit_calibration, search_array
 from dimtarget._calibration import Calibration
-from dimtarget._layout import arrange
+from dimtarget._layout import arrange_each
 from dimtarget._options import FileOptions
 from dimtarget._results import Summary, Table
 
@@ -47,6 +46,8 @@ def detect(
         times and coordinates. It also takes the options of `dimtarget.batch.Job`, such as `clip=True`.
     pfa : float, default 1e-6
         The expected number of false detections per pixel and frame.
+    false_per_frame : float, optional
+        In place of `pfa`: the expected number in each frame, spread over that frame's valid pixels.
     size : float or sequence, optional
         The targets' full widths at half maximum, in pixels; for a volume, one or one for each axis.
         By default, points and blobs up to about 20 pixels across.
@@ -57,12 +58,18 @@ def detect(
     mask
         True where pixels are to be ignored, for one frame or for all. So are NaN, infinity and the masked
         values of a masked array.
+    variance
+        Each pixel's noise variance, in any unit, for one frame or for each. All bands share it. Pixels
+        without a positive, finite one are ignored. With a path, it names a FITS extension or file.
     predictor : {"fitted", "smooth"} or a `dimtarget.predictors` object, default "fitted"
-        How clutter is predicted. "smooth" is for frames so crowded that the targets are the texture.
+        How the background is predicted: by a fit to each frame, or by a local mean. An object replaces only
+        this step.
     threshold : {"auto", "gaussian", "clutter"}, a `Calibration` or a `dimtarget.thresholds` object
-        The false-alarm curve. "auto", the default, tests each frame.
+        "auto", the default, tests at each place whether noise or structure rules; the other two names settle
+        that for the whole frame. An object replaces only the law of the noise.
     verifier : "infrared", a `Verifier` or its file, optional
-        Trees that rescore the peaks in clutter.
+        Trees in place of the shipped ones, "infrared", which score the peaks where structure rules. They may
+        go with predictor and threshold objects, but not with `size`, `template` or "smooth".
     adapt_weights : bool, default False
         With a predictor object, adapt the target's weights through a training channel.
     channel_axis
@@ -123,16 +130,16 @@ def calibrate(
     frames
         A stack, any iterable of frames of any shapes, or the path of a file or folder.
         `channel_axis` refers to one frame.
+    **options
+        Those of `detect`. `mask` and `variance` are one map for all frames, or a sequence with one for each.
     """
     if isinstance(frames, str | os.PathLike):
         from dimtarget.batch._files import calibrate_files
 
         return calibrate_files(frames, **options)
     rest: dict[str, Any] = {**options}
-    mask, channel_axis, dims = (rest.pop(name, None) for name in ("mask", "channel_axis", "spatial_dims"))
-    if isinstance(frames, np.ndarray) and frames.ndim == (dims or 2) + (channel_axis is not None):
-        frames = [frames]
-    return fit_calibration((arrange(frame, [mask], channel_axis, dims) for frame in frames), rest)
+    layout = {name: rest.pop(name, None) for name in ("mask", "variance", "channel_axis", "spatial_dims")}
+    return fit_calibration(arrange_each(frames, **layout), rest)
 
 
 def _is_file(image: object) -> bool:

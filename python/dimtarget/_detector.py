@@ -16,25 +16,34 @@ from dimtarget._results import Summary, Table, table_of
 class Detector(FixedOptions):
     """Finds and tracks targets in a stream of frames, with no delay and in bounded memory.
 
-    It takes the options of `detect`. They cannot be changed later. `mask` holds for every frame. A pickled or
-    copied detector keeps its options and starts a new stream.
+    It takes the options of `detect`. They cannot be changed later. `mask` and `variance` hold for every
+    frame. A pickled or copied detector keeps its options and starts a new stream.
     """
 
     def __init__(
         self,
         *,
         mask: ArrayLike | None = None,
+        variance: ArrayLike | None = None,
         channel_axis: int | None = None,
         spatial_dims: int | None = None,
         **options: Unpack[Options],
     ) -> None:
         self._options = options
-        self._mask, self._channel_axis, self._spatial_dims = mask, channel_axis, spatial_dims
+        self._mask, self._variance = mask, variance
+        self._channel_axis, self._spatial_dims = channel_axis, spatial_dims
         self._lock = threading.Lock()
         self._summaries: list[_core.Summary]
         self.reset()
 
-    def push(self, frame: ArrayLike, *, time: float | None = None, mask: ArrayLike | None = None) -> Table:
+    def push(
+        self,
+        frame: ArrayLike,
+        *,
+        time: float | None = None,
+        mask: ArrayLike | None = None,
+        variance: ArrayLike | None = None,
+    ) -> Table:
         """Search the next frame, and return its rows as `detect` describes them.
 
         Parameters
@@ -45,8 +54,11 @@ class Detector(FixedOptions):
             In any unit. It keeps velocities right when frames are dropped. Give it always or never.
         mask
             Pixels to ignore in this frame, besides those of the detector's own mask.
+        variance
+            This frame's variance map, in place of the detector's own.
         """
-        frames = arrange(frame, [self._mask, mask], self._channel_axis, self._spatial_dims)
+        variance = self._variance if variance is None else variance
+        frames = arrange(frame, [self._mask, mask], variance, self._channel_axis, self._spatial_dims)
         if frames.is_stack:
             raise ValueError(
                 f"push takes one frame, not a stack of {len(frames)}: see spatial_dims and channel_axis"
@@ -77,7 +89,7 @@ class Detector(FixedOptions):
             return table_of(self._stream.tracks(), volume=self._spatial_dims == 3)
 
     def _settings(self) -> dict[str, Any]:
-        layout = {"mask": self._mask, "channel_axis": self._channel_axis, "spatial_dims": self._spatial_dims}
+        layout = {x: getattr(self, f"_{x}") for x in ("mask", "variance", "channel_axis", "spatial_dims")}
         return {name: value for name, value in {**self._options, **layout}.items() if value is not None}
 
     def __reduce__(self) -> tuple[Any, ...]:

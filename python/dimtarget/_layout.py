@@ -1,7 +1,8 @@
 """Which axes of a user's array are frames, space and bands."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice, repeat
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from dimtarget._arrays import as_pixels
 from dimtarget._core import detect as _core
+from dimtarget._examples import in_step
 
 
 @dataclass(frozen=True)
 class Frames:
-    """Pixels as (frame, plane, row, col, band), and what to ignore as (frame, plane, row, col)."""
+    """Pixels as (frame, plane, row, col, band), and their maps as (frame, plane, row, col)."""
 
     pixels: NDArray[Any]
     mask: NDArray[np.bool_] | None
+    variance: NDArray[Any] | None
     shape: tuple[int, ...]  # the user's, without the bands
     is_stack: bool
     is_volume: bool
@@ -26,13 +29,19 @@ class Frames:
 
     def __getitem__(self, index: int) -> _core.Frame:
         # Conversion is left until here, so that a mapped file is read one frame at a time.
-        return _core.Frame(as_pixels(self.pixels[index]), None if self.mask is None else self.mask[index])
+        mask = None if self.mask is None else self.mask[index]
+        variance = None if self.variance is None else as_pixels(self.variance[index])
+        return _core.Frame(as_pixels(self.pixels[index]), mask, variance)
 
 
 def arrange(
-    image: ArrayLike, masks: Iterable[ArrayLike | None], channel_axis: int | None, spatial_dims: int | None
+    image: ArrayLike,
+    masks: Iterable[ArrayLike | None],
+    variance: ArrayLike | None,
+    channel_axis: int | None,
+    spatial_dims: int | None,
 ) -> Frames:
-    """Views of `image`, and of what any of `masks` or a masked array's own mask hides."""
+    """Views of `image`, of `variance`, and of what any of `masks` or a masked array's own mask hides."""
     pixels, hidden = np.asarray(image), getattr(image, "_mask", None)
     as_pixels(np.empty(0, pixels.dtype))
     if hidden is not None and not np.ndim(hidden):
@@ -65,11 +74,46 @@ def arrange(
             "see spatial_dims and channel_axis"
         )
 
+    def spread(values: NDArray[Any], name: str) -> NDArray[Any]:
+        if values.shape not in (shape, shape[-dims:]):
+            raise ValueError(f"the {name}'s shape is {values.shape}, but the frame's is {shape[-dims:]}")
+        return np.broadcast_to(values, shape)
+
     for ignored in marks:
-        if ignored.shape not in (shape, shape[-dims:]):
-            raise ValueError(f"the mask's shape is {ignored.shape}, but the frame's is {shape[-dims:]}")
-        hidden = np.broadcast_to(ignored, shape) if hidden is None else hidden | ignored
+        hidden = spread(ignored, "mask") if hidden is None else hidden | spread(ignored, "mask")
+    noise = None if variance is None else spread(_variance_map(variance), "variance map")
 
     is_stack = len(shape) > dims
     axes = (slice(None) if is_stack else None, *[None] * (3 - dims))
-    return Frames(pixels[axes], None if hidden is None else hidden[axes], shape, is_stack, dims == 3)
+    hidden, noise = (None if values is None else values[axes] for values in (hidden, noise))
+    return Frames(pixels[axes], hidden, noise, shape, is_stack, dims == 3)
+
+
+def arrange_each(
+    images: Iterable[ArrayLike], mask: Any, variance: Any, channel_axis: int | None, spatial_dims: int | None
+) -> Iterator[Frames]:
+    """`arrange` of frames that come one by one, with one map for them all or a sequence of maps."""
+    dims = spatial_dims or 2
+    if isinstance(images, np.ndarray) and images.ndim == dims + (channel_axis is not None):
+        images = [images]
+
+    def beside(maps: Any, name: str, items: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
+        is_sequence = bool(np.iterable(maps)) and len(maps) > 0 and np.ndim(maps[0]) >= dims
+        return in_step(items, maps, "frames", name) if is_sequence else zip(items, repeat(maps))
+
+    images = iter(images)
+    first = list(islice(images, 1))
+    images = chain(first, images)
+    # A mask with the frames' own bands has as many axes as a sequence of masks.
+    hides_bands = first and getattr(mask, "shape", None) == np.shape(first[0])
+    masked = zip(images, repeat(mask)) if hides_bands else beside(mask, "masks", images)
+    for (image, own_mask), own_variance in beside(variance, "variance maps", masked):
+        yield arrange(image, [own_mask], own_variance, channel_axis, spatial_dims)
+
+
+def _variance_map(variance: ArrayLike) -> NDArray[Any]:
+    values = np.asarray(variance)
+    if values.dtype.kind not in "iuf":  # a mask would be read backwards: False is no variance, so ignored
+        raise TypeError(f"with an array, variance must be an array of numbers, not of {values.dtype}")
+    unknown = getattr(variance, "_mask", False)
+    return np.where(unknown, 0, values) if np.any(unknown) else values

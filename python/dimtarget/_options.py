@@ -2,11 +2,9 @@
 
 import difflib
 import enum
-import functools
 import operator
 import os
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 from numpy.typing import ArrayLike
@@ -50,7 +48,7 @@ class FileOptions(Options, total=False):
     clip: bool | None
     grey: bool
     extension: int | str | None
-    variance: int | str | os.PathLike[str] | None
+    variance: ArrayLike | os.PathLike[str] | None
     calibrate: str | os.PathLike[str] | None
     chunk: int | None
     tile: int | None
@@ -69,15 +67,10 @@ def _choice(name: str, choices: type[enum.Enum]) -> Callable[[Any], Any]:
     return convert
 
 
-@functools.cache
-def _infrared() -> _core.Verifier:
-    return _core.Verifier(Path(__file__).with_name("models").joinpath("infrared.dtm").read_bytes())
-
-
 def _verifier(verifier: VerifierLike) -> _core.Verifier:
     """The core of a verifier, of the shipped one's name, or of a model file."""
     if isinstance(verifier, str) and verifier == "infrared":
-        return _infrared()
+        return _core.Verifier.shipped()
     try:
         model = load(verifier) if isinstance(verifier, str | os.PathLike) else verifier
     except FileNotFoundError:
@@ -89,6 +82,7 @@ def _verifier(verifier: VerifierLike) -> _core.Verifier:
 
 _CONVERTERS: Mapping[str, Callable[[Any], Any]] = {
     "pfa": lambda pfa: pfa,
+    "false_per_frame": lambda count: count,
     "size": lambda size: as_pixels(size, "size").ravel().tolist(),
     "template": lambda template: as_pixels(template, "template", ndim=2),
     "polarity": _choice("polarity", _core.Polarity),
@@ -104,20 +98,24 @@ _CONVERTERS: Mapping[str, Callable[[Any], Any]] = {
 
 def core_options(options: Mapping[str, Any]) -> _core.Options:
     """An option that is None keeps its default."""
+    if options.get("pfa") is not None and options.get("false_per_frame") is not None:
+        raise ValueError("give pfa or false_per_frame, not both")
     core = _core.Options()
     for name, value in options.items():
-        if name not in Options.__annotations__:
-            hint = "".join(
-                f"; did you mean {near!r}?" for near in difflib.get_close_matches(name, _CONVERTERS, 1)
-            )
-            raise TypeError(f"there is no option {name!r}{hint}")
+        if name not in _CONVERTERS:
+            raise TypeError(_why_unknown(name))
         if value is None:
             continue
-        if name == "false_per_frame":
-            raise TypeError("false_per_frame is for files; give pfa with an array")
         try:
             setattr(core, name, _CONVERTERS[name](value))
         except TypeError:
             raise TypeError(f"{name} cannot be {value!r:.60}") from None
     core.check()
     return core
+
+
+def _why_unknown(name: str) -> str:
+    if name in FileOptions.__annotations__:
+        return f"there is no option {name!r} for arrays; it goes with a path"
+    near = difflib.get_close_matches(name, FileOptions.__annotations__, 1)
+    return f"there is no option {name!r}" + "".join(f"; did you mean {known!r}?" for known in near)

@@ -75,16 +75,16 @@ class Summary:
     Attributes
     ----------
     valid_pixels
-        Pixels that were finite and not masked, over all frames.
+        Pixels that were finite, not masked and not without a variance, over all frames.
     expected_false
-        `pfa` times `valid_pixels`.
+        `pfa` times `valid_pixels`, or `false_per_frame` for each frame that has any.
     threshold
-        How many local noise deviations the matched filter had to exceed, in the last frame.
+        How many deviations the best-matched filter had to exceed where noise rules, in the last frame.
     background
-        Which false-alarm curve the last frame got: "gaussian" or "clutter"; "given" by a threshold
-        object; "none" if the frame was blank.
+        What rules most of the last frame: "gaussian" for noise of a known law, or "clutter" for structure.
+        It is "given" with a threshold object, and "none" if the frame was blank.
     crowded
-        Targets seem dense enough to hide each other; try ``predictor="smooth"``.
+        A frame has more than one row in 400 pixels, so some rows may be blends of several targets.
     reason
         Why there are no rows; empty if there are some.
     """
@@ -133,5 +133,5 @@ class Summary:
         if self.background in ("gaussian", "clutter"):
             parts.append(f"{self.background} background, threshold {self.threshold:.1f} deviations")
         if self.crowded:
-            parts.append('the frame looks crowded: try predictor="smooth"')
+            parts.append("the frame is crowded, so some rows may be blends")
         return "; ".join(filter(None, [*parts, self.reason]))

@@ -1,4 +1,4 @@
-"""Trees that give the detector's peaks a second look."""
+"""Trees that score the detector's peaks."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class VerifierReport:
     Attributes
     ----------
     pd_before, pd_after
-        Without and with the verifier, at `false_per_frame` false detections a frame.
+        With the shipped trees and with these, at `false_per_frame` false detections a frame.
     pd_limit
         The targets at which the detector has a peak to rescore. No verifier finds more.
     """
@@ -49,9 +49,10 @@ class VerifierReport:
 
 
 class Verifier(Saved):
-    """Rescores the detector's peaks in clutter. Pass one as `verifier=`.
+    """Trees that score the detector's peaks where structure rules the background.
 
-    Get one from `Verifier.train` or `dimtarget.load`.
+    The shipped ones, "infrared", do so by default. Pass your own as `verifier=` to replace them. Get them
+    from `Verifier.train` or `dimtarget.load`.
 
     Attributes
     ----------
@@ -91,7 +92,7 @@ class Verifier(Saved):
         truth
             One entry an image, with all its targets, as `evaluate` takes it.
         start
-            The verifier to refine, as `verifier=` takes it. None starts from the detector's own scores.
+            The verifier to refine, as `verifier=` takes it. None starts from the peaks' heights alone.
         polarity, threads
             As for `detect`.
         mask

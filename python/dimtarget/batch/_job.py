@@ -39,8 +39,6 @@ class Job:
         As for `dimtarget.io.open_source`. A variance map weights the search.
     mask, template, spectrum
         Arrays as for `dimtarget.detect`, or their files. A mask's picture is not black where it hides.
-    false_per_frame : float, optional
-        In place of `pfa`: the expected false detections in each frame.
     calibrate : path, optional
         In place of `threshold`: a file or folder of target-free frames to fit the false-alarm curve to.
     chunk, tile : int, optional

@@ -124,7 +124,7 @@ def _recorded(job: Job, options: Mapping[str, Any] | None) -> dict[str, Any]:
         options = {name: x for name, x in job._given.items() if name != "mask" or np.ndim(cast(Any, x)) == 0}
     if job._given.get("false_per_frame"):
         return dict(options)
-    return {**options, "pfa": cast(Any, core_options({"pfa": job._given.get("pfa")})).pfa}
+    return {**options, "pfa": core_options({"pfa": job._given.get("pfa")}).pfa}
 
 
 @dataclass

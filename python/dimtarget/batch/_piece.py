@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from dimtarget import io
+from dimtarget._arrays import usable_bands
 from dimtarget.batch._inputs import Input
-from dimtarget.batch._reading import Origin, valid_pixels
+from dimtarget.batch._reading import Origin
 from dimtarget.batch._search import FrameResult, Search, SearchError, blaming
 
 
@@ -43,7 +46,10 @@ class Piece:
         inner = (
             slice(t.start - w.start, t.stop - w.start) for t, w in zip(self.tile, self.window, strict=True)
         )
-        summary, valid = result.summary, int(valid_pixels(result.frame)[tuple(inner)].sum())
+        searched = np.isfinite(usable_bands(np.atleast_3d(result.frame.pixels))).all(axis=-1)
+        if result.frame.mask is not None:
+            searched &= ~result.frame.mask
+        summary, valid = result.summary, int(np.sum(searched[tuple(inner)]))
         expected = summary.expected_false * valid / (summary.valid_pixels or 1)
         return result._replace(
             summary=replace(summary, valid_pixels=valid, expected_false=expected), frame=None

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dimtarget import io
-from dimtarget._arrays import band_mean, usable_bands
+from dimtarget._arrays import band_mean
 from dimtarget._examples import with_gaps
 from dimtarget._results import Table
 
@@ -142,13 +142,6 @@ def grey_frames(path: io.StrPath) -> Iterator[NDArray[Any]]:
     with io.open_source(path) as source:
         for _, frame in reading.frames_of(source):
             yield with_gaps(frame.pixels, frame.mask)
-
-
-def valid_pixels(frame: io.Frame, dims: int = 2) -> NDArray[np.bool_]:
-    """Those that the core searches."""
-    bands = usable_bands(frame.pixels.reshape(*frame.pixels.shape[:dims], -1))
-    finite = np.isfinite(bands).all(axis=-1)
-    return np.asarray(finite if frame.mask is None else finite & ~frame.mask)
 
 
 def _stacked(planes: list[io.Frame], index: int) -> io.Frame:

@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dimtarget import io
 from dimtarget._array_search import fit_calibration, search_array
@@ -16,10 +14,8 @@ from dimtarget._calibration import Calibration
 from dimtarget._detector import Detector
 from dimtarget._layout import Frames, arrange
 from dimtarget._results import Summary, Table
-from dimtarget.batch._false_per_frame import with_pfa
 from dimtarget.batch._journal import Incidental
 from dimtarget.batch._reading import Origin, Reading
-from dimtarget.batch._variance import in_image_units, standardised
 
 
 class FrameResult(NamedTuple):
@@ -57,17 +53,13 @@ class Search:
         """`window` is where the frames lie in their file, to which the positions refer."""
         detector = None
         for origin, frame in frames:
-            pixels = self.pixels_of(frame)
-            if detector is None:
-                options = {**self.options, **_layout(origin, frame), "threads": self.threads.value}
-                options = with_pfa(options, frame, origin.dims)
-                detector = Detector(**options) if origin.is_clip else None
-            if detector is None:
-                found, summary = search_array(pixels, mask=frame.mask, **options)
+            options = {**self.options, **_layout(origin, frame), "threads": self.threads.value}
+            maps: dict[str, Any] = {"mask": frame.mask, "variance": frame.variance}
+            if origin.is_clip:
+                detector = detector or Detector(**options)
+                found, summary = detector.push(frame.pixels, time=frame.time, **maps), detector.summary
             else:
-                found, summary = detector.push(pixels, time=frame.time, mask=frame.mask), detector.summary
-            if frame.variance is not None:
-                found = in_image_units(found, frame, partial(_unweighted, frame, options))
+                found, summary = search_array(frame.pixels, **maps, **options)
             found = _in_file_terms(found, origin, frame, window)
             yield FrameResult(
                 frame.index, frame.time, origin.frame_rate, origin.is_clip, found, summary, frame
@@ -84,22 +76,13 @@ class Search:
                 layout = _layout(origin, frame)
                 if layout != (first := first or layout):
                     raise ValueError("the frames to calibrate on must be all grey or all colour")
-                yield arrange(self.pixels_of(frame), [frame.mask], **layout)
+                yield arrange(frame.pixels, [frame.mask], frame.variance, **layout)
 
-        options = {**self.options, "false_per_frame": None, "threads": self.threads.value}
-        return fit_calibration(arranged(), options)
-
-    def pixels_of(self, frame: io.Frame) -> NDArray[Any]:
-        return frame.pixels if frame.variance is None else standardised(frame)
+        return fit_calibration(arranged(), {**self.options, "threads": self.threads.value})
 
 
 def _layout(origin: Origin, frame: io.Frame) -> dict[str, Any]:
     return {"spatial_dims": origin.dims, "channel_axis": -1 if frame.pixels.ndim > origin.dims else None}
-
-
-def _unweighted(frame: io.Frame, options: dict[str, Any]) -> Table:
-    options = options | {"moving_only": False}
-    return search_array(frame.pixels, mask=frame.mask, **options)[0]
 
 
 def _in_file_terms(found: Table, origin: Origin, frame: io.Frame, window: io.Window | None) -> Table:

@@ -32,7 +32,7 @@ def settle(given: Mapping[str, Any]) -> tuple[Search, Cuts]:
     for name, read in (("template", _read_template), ("spectrum", _read_spectrum)):
         if _is_path(options.get(name)):
             options[name] = read(Path(options[name]))
-    core_options(options | {"false_per_frame": None})
+    core_options(options)
     if _is_path(options.get("verifier")) and options["verifier"] != "infrared":
         options["verifier"] = load(options["verifier"])  # once, and workers need not see its file
     threads = Incidental(options.pop("threads", None))
@@ -67,6 +67,8 @@ def _take_reading(options: dict[str, Any], cuts: Cuts) -> Reading:
     elif mask is not None:
         mask = np.asarray(mask, bool)
     source: Any = {name: options.pop(name, None) for name in SOURCE_OPTIONS}
+    if not isinstance(source["variance"], int | np.integer | str | os.PathLike | None):
+        raise TypeError("with files, variance names a FITS extension or file; an array goes with an array")
     volume = True if planes else None if dims is None else dims == 3
     return Reading(source, mask, options.pop("clip", None), volume, planes, options.pop("grey", False))
 

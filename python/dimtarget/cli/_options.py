@@ -81,9 +81,9 @@ def add_detector_options(parser: argparse.ArgumentParser) -> None:
         "--predictor",
         default="fitted",
         metavar="NAME",
-        help="fitted (default), smooth for crowds, a class such as PerSegment:radius=3, or a model file",
+        help="fitted (default), smooth, a class such as PerSegment:radius=3, or a model file",
     )
-    add("--verifier", metavar="NAME", help="rescore peaks in clutter: infrared, or a model file")
+    add("--verifier", metavar="NAME", help="the trees that score peaks: infrared (default), or a model file")
     add("--adapt-weights", action="store_true", help="adapt the target's weights to such a class or model")
     curve = group.add_mutually_exclusive_group()
     curve.add_argument(

@@ -64,4 +64,4 @@ class Tally:
         for reason, names in self._blank.items():
             yield f"No rows from {names}: {reason}"
         if self._crowded.count:
-            yield f"Crowded: {self._crowded}. Dense targets hide each other; try --predictor smooth."
+            yield f"Crowded: {self._crowded}. Some rows may be blends of several targets."
