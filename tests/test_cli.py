@@ -225,7 +225,7 @@ def test_evaluate_says_when_truth_is_left_out(cli):
         ("detect images --predictor truth.csv", "truth.csv"),
         ("detect images --verifier infared", "infared"),
         ("detect images --classifier truth.csv", "truth.csv"),
-        ("detect images --spectrum truth.csv", "one number a line"),
+        ("detect images --spectrum truth.csv", "line 1: a spectrum is a .npy array or one number a line"),
         ("detect images --adapt-weights", "needs a predictor object"),
         ("detect images --shape 4 4", "raw frames"),
         ("detect - --shape 4 4", "--dtype"),

@@ -188,7 +188,7 @@ def test_a_cube_with_a_known_spectrum(cli):
     spectrum = np.array([1.5, 0, -1, 2, 0.5])
     cube = noise((5, *SHAPE)) + spectrum[:, None, None] * spot((30, 70), 20)
     np.save("cube.npy", cube)
-    Path("spectrum.csv").write_bytes("\ufeff1.5\r\n0\r\n\r\n-1\r\n2\r\n0.5\r\n".encode())
+    Path("spectrum.csv").write_bytes("\ufeff1.5\r\n0\r\n\r\n\N{MINUS SIGN}1\r\n2\r\n0.5\r\n".encode())
     cli("detect cube.npy --channel-axis 0 --spectrum spectrum.csv -o found.csv")
     np.testing.assert_array_equal(read("found.csv"), dt.detect(cube, channel_axis=0, spectrum=spectrum))
     assert read("found.csv")["col"].round().tolist() == [70]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from dimtarget._core import learned as _core
 
 if TYPE_CHECKING:
-    from dimtarget.io._paths import StrPath
+    from dimtarget.io import StrPath
 
 # The class for each kind of model file. It is imported when such a file is loaded.
 _KINDS = {

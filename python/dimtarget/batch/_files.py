@@ -16,7 +16,7 @@ from dimtarget.batch._inputs import empty_table, widened
 from dimtarget.batch._job import Job, Paths
 from dimtarget.batch._local import read_ahead
 from dimtarget.batch._search import SearchError
-from dimtarget.batch._settings import SOURCE_OPTIONS, settle
+from dimtarget.batch._settings import refuse_options_of_paths, settle
 
 
 def detect_files(
@@ -84,16 +84,11 @@ def search_file(source: io.StrPath | io.Source, **options: Unpack[FileOptions]) 
 
 
 def _search_source(source: io.Source, options: FileOptions) -> tuple[Table, Summary]:
-    search, cuts = settle(options)
-    if cuts or any(options.get(name) is not None for name in SOURCE_OPTIONS):
-        raise ValueError(
-            f"chunk, tile, {', '.join(SOURCE_OPTIONS)} need a path, but the source is open already"
-        )
+    refuse_options_of_paths(options, "a source that is open already")
+    search, _ = settle(options)
     with closing(read_ahead(search.reading.frames_of(source))) as frames:
-        results = [(result.found, result.summary) for result in search.results(frames)]
-    return np.concatenate([found for found, _ in results]), Summary.joined(
-        [summary for _, summary in results]
-    )
+        tables, summaries = zip(*((x.found, x.summary) for x in search.results(frames)), strict=True)
+    return np.concatenate(tables), Summary.joined(summaries)
 
 
 def calibrate_files(path: io.StrPath, **options: Unpack[FileOptions]) -> Calibration:

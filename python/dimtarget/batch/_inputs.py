@@ -25,6 +25,7 @@ class Input:
     is_volume: bool = False
     has_times: bool = False
     coordinates: tuple[str, ...] = ()
+    frame_rate: float | None = None
 
     @property
     def path(self) -> Path:
@@ -34,9 +35,8 @@ class Input:
 def survey(path: Path, reading: Reading) -> Input:
     """A file that cannot be opened has nothing to declare. The search reports it in its turn."""
     with suppress(SearchError), blaming(path), reading.open(path) as source:
-        return Input(
-            str(path), tuple(source.files), reading.is_volume(source), source.has_times, source.coordinates
-        )
+        files, is_volume = tuple(source.files), reading.is_volume(source)
+        return Input(str(path), files, is_volume, source.has_times, source.coordinates, source.frame_rate)
     return Input(str(path), (path,))
 
 

@@ -14,7 +14,7 @@ from dimtarget.batch._inputs import Input, files_of, survey
 from dimtarget.batch._piece import Piece
 from dimtarget.batch._reading import Origin
 from dimtarget.batch._search import FrameResult
-from dimtarget.batch._settings import SOURCE_OPTIONS, files_named, settle
+from dimtarget.batch._settings import files_named, refuse_options_of_paths, settle
 
 Paths: TypeAlias = io.StrPath | Iterable[io.StrPath]
 
@@ -69,10 +69,10 @@ class Job:
     @classmethod
     def live(cls, frames: Iterable[io.Frame], name: str = "stream", **options: Unpack[FileOptions]) -> Self:
         """A job for frames as they arrive, such as those of `dimtarget.io.read_raw`. It can be run once."""
+        refuse_options_of_paths(options, "a stream")
         job = cls([], **options)
-        reading = job._search.reading
-        if job._cuts or reading.volume or any(options.get(name) is not None for name in SOURCE_OPTIONS):
-            raise ValueError(f"volumes, chunk, tile, {', '.join(SOURCE_OPTIONS)} need files, not a stream")
+        if job._search.reading.volume:
+            raise ValueError("volumes need files, not a stream")
         job._stream, job.paths, job._inputs = frames, [Path(name)], [Input(name)]
         return job
 

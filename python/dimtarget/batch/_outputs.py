@@ -2,10 +2,12 @@
 
 import logging
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
@@ -19,13 +21,13 @@ from dimtarget.batch._inputs import empty_table, widened
 from dimtarget.batch._job import Job
 from dimtarget.batch._local import read_ahead
 from dimtarget.batch._search import FrameResult, SearchError
-from dimtarget.batch._side_files import journal_beside, partial_beside
 from dimtarget.batch._views import Shot, View, flattened, pictures_view, report_view, video_view
 
 if TYPE_CHECKING:
     from dimtarget.groups import TrackClassifier
 
 _log = logging.getLogger("dimtarget")
+_TABLE_START = re.compile(rb'image,frame,|\{"image": |\d+,-?\d+,')  # CSV, JSON Lines and MOT text
 
 
 class _AllFailedError(Exception):
@@ -70,8 +72,8 @@ def write_outputs(
     path = Path(table) if isinstance(table, str | os.PathLike) else None
     partial = journal = None
     if path and (path.is_file() or not path.exists()):  # a pipe or a device has nothing beside it
-        partial = partial_beside(path)
-        journal = journal_beside(path) if job.paths[1:] or job._cuts else None
+        partial = _partial_beside(path)
+        journal = Path(f"{path}.journal") if job.paths[1:] or job._cuts else None
     _check_names([path, tracks], [video, report, partial, journal])
     if tracks and io.format_of(tracks) == "mot":
         raise ValueError(f"{tracks}: the track table's name must end in .csv or .jsonl")
@@ -109,6 +111,19 @@ def write_outputs(
     if outputs.broken_pipe:
         raise outputs.broken_pipe
     return outputs.failed
+
+
+def _partial_beside(table: Path) -> Path:
+    """A name for an interrupted run's rows: one that is free, or holds those of an earlier attempt."""
+    names = (Path(f"{table}{f'.{number}' if number > 1 else ''}.partial") for number in count(1))
+    return next(path for path in names if not path.exists() or _holds_rows(path))
+
+
+def _holds_rows(path: Path) -> bool:
+    if not path.is_file() or path.is_symlink():
+        return False
+    with path.open("rb") as file:
+        return bool(_TABLE_START.match(file.read(64)))
 
 
 def _check_names(tables: Sequence[io.StrPath | None], others: Sequence[io.StrPath | None]) -> None:

@@ -19,7 +19,7 @@ from dimtarget.batch._journal import Incidental
 from dimtarget.batch._reading import Reading
 from dimtarget.batch._search import Search
 
-SOURCE_OPTIONS = ("channel_axis", "extension", "variance")
+_SOURCE_OPTIONS = ("channel_axis", "extension", "variance")
 
 
 def settle(given: Mapping[str, Any]) -> tuple[Search, Cuts]:
@@ -44,6 +44,13 @@ def settle(given: Mapping[str, Any]) -> tuple[Search, Cuts]:
     return replace(search, options=options | {"threshold": search.calibration(clean)}), cuts
 
 
+def refuse_options_of_paths(options: Mapping[str, Any], instead: str) -> None:
+    """For frames that the job does not read itself."""
+    for name in (*_SOURCE_OPTIONS, "chunk", "tile"):
+        if options.get(name) is not None:
+            raise ValueError(f"{name} needs files by their paths, not {instead}")
+
+
 def files_named(options: Mapping[str, Any]) -> list[Path]:
     """The files that these options make a job read."""
     paths = [Path(x) for name in ("spectrum", "verifier", "variance") if _is_path(x := options.get(name))]
@@ -66,7 +73,7 @@ def _take_reading(options: dict[str, Any], cuts: Cuts) -> Reading:
         mask = Path(mask) if cuts.tile else io.read_mask(mask)  # a tile reads only its own part
     elif mask is not None:
         mask = np.asarray(mask, bool)
-    source: Any = {name: options.pop(name, None) for name in SOURCE_OPTIONS}
+    source: Any = {name: options.pop(name, None) for name in _SOURCE_OPTIONS}
     if not isinstance(source["variance"], int | np.integer | str | os.PathLike | None):
         raise TypeError("with files, variance names a FITS extension or file; an array goes with an array")
     volume = True if planes else None if dims is None else dims == 3
@@ -82,15 +89,18 @@ def _read_template(path: Path) -> NDArray[Any]:
 
 def _read_spectrum(path: Path) -> NDArray[Any]:
     """A .npy array, or text with one number a line. Commas are refused: 400,5 could be two columns."""
-    try:
-        if path.suffix.lower() == ".npy":
+    rule, values = "a spectrum is a .npy array or one number a line, like -1.5", []
+    if path.suffix.lower() == ".npy":
+        try:
             return np.lib.format.open_memmap(path, mode="r").squeeze().view(np.ndarray)
-        lines = filter(None, (line.strip(' \t";,') for line in io.read_text(path).splitlines()))
-        values = list(map(float, lines))
-    except ValueError as error:
-        raise ValueError(
-            f"{path}: a spectrum is a .npy array or one number a line, like 1.5: {error}"
-        ) from None
+        except ValueError as error:
+            raise ValueError(f"{path}: {rule}: {error}") from None
+    for number, line in enumerate(io.read_text(path, has_names=False).splitlines(), 1):
+        try:
+            if cell := line.strip().strip(' \t";,'):
+                values.append(float(cell.replace("\N{MINUS SIGN}", "-")))
+        except ValueError:
+            raise ValueError(f"{path}, line {number}: {rule}, not {line!r:.40}") from None
     if not values:
         raise ValueError(f"{path}: the spectrum is empty")
     return np.array(values)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -86,11 +86,7 @@ def video_view(path: Path, job: Job, inputs: Sequence[io.StrPath]) -> Iterator[V
 
     if len(job.paths) > 1:
         raise ValueError("--video takes one clip; for a folder of frames, add --clip")
-    frame_rate = None
-    if job._stream is None:
-        # The search reports a file that cannot be read.
-        with suppress(OSError, ValueError), job._search.reading.open(job.paths[0]) as source:
-            frame_rate = source.frame_rate
+    frame_rate = next((each.frame_rate for each in job._inputs), None)
     marker = None
     with io.video_writer(path, frame_rate=frame_rate or _USUAL_FRAME_RATE, inputs=inputs) as video:
 

@@ -1,4 +1,7 @@
-"""The `dimtarget` command. Each public module here is a subcommand, with `add_parser` and `run`."""
+"""The `dimtarget` command.
+
+Each public module here is a subcommand, with `HELP`, `DESCRIPTION`, `add_arguments` and `run`.
+"""
 
 import argparse
 import importlib
@@ -30,7 +33,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     for module in pkgutil.iter_modules(__path__):
         if not module.name.startswith("_"):
             command = importlib.import_module(f"{__name__}.{module.name}")
-            command.add_parser(commands).set_defaults(run=command.run)
+            own = commands.add_parser(module.name, help=command.HELP, description=command.DESCRIPTION)
+            command.add_arguments(own)
+            own.set_defaults(run=command.run)
     args = parser.parse_args(argv)
 
     # The codecs log harmless quirks of a file; what matters reaches the user as an error.

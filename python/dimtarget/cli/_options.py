@@ -5,13 +5,13 @@ import contextlib
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
+import dimtarget as dt
 from dimtarget import io
 from dimtarget.cli import _stages
 
-Commands: TypeAlias = "argparse._SubParsersAction[Any]"
-
+_MAX_WORKERS = 1024
 READING = ("clip", "channel_axis", "extension")
 SEARCHING = (
     *("pfa", "size", "template", "spectrum", "polarity", "mask", "moving_only", "grey", "verifier"),
@@ -31,6 +31,10 @@ def number(kind: Callable[[str], float], rule: str, holds: Callable[[float], boo
     return parse
 
 
+def whole(least: int, most: int) -> Callable[[str], float]:
+    return number(int, f"a whole number from {least} to {most}", lambda x: least <= x <= most)
+
+
 positive = number(float, "a positive number", lambda x: 0 < x < math.inf)
 positive_integer = number(int, "a whole number from 1", lambda x: x >= 1)
 from_zero = number(int, "a whole number from 0", lambda x: x >= 0)
@@ -42,6 +46,11 @@ def csv_path(text: str) -> Path:
     if io.suffix_of(Path(text)) in io.IMAGE_SUFFIXES:
         raise argparse.ArgumentTypeError(f"the output is a table, but {text!r} names an image")
     return Path(text)
+
+
+def require_png(path: Path, what: str) -> None:
+    if path.suffix.lower() != ".png":
+        raise ValueError(f"{path}: the {what} is a PNG file, so its name must end in .png")
 
 
 def add_polarity(group: "argparse._ActionsContainer") -> None:
@@ -121,6 +130,23 @@ def add_cut_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("large files").add_mutually_exclusive_group().add_argument
     add("--chunk", type=positive_integer, metavar="N", help="cut clips into pieces of N frames")
     add("--tile", type=positive_integer, metavar="PX", help="cut pictures into tiles of this side")
+
+
+def add_worker_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("parallel work").add_mutually_exclusive_group().add_argument
+    add(
+        "--workers",
+        type=whole(1, _MAX_WORKERS),
+        metavar="N",
+        help="share the work among N processes on this machine",
+    )
+    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
+
+
+def open_executor(args: argparse.Namespace) -> contextlib.AbstractContextManager["dt.batch.Pool | None"]:
+    if args.scheduler:
+        return dt.batch.cluster(args.scheduler)
+    return dt.batch.workers(args.workers) if args.workers else contextlib.nullcontext()
 
 
 def job_options(args: argparse.Namespace) -> dict[str, Any]:

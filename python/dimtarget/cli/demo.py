@@ -6,13 +6,11 @@ from pathlib import Path
 from dimtarget import io
 from dimtarget.cli import _options
 
+HELP = "find faint targets in a simulated clip"
+DESCRIPTION = "Simulate a clip with a target too faint for any one frame, search it and draw it."
 
-def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
-    parser: argparse.ArgumentParser = commands.add_parser(
-        "demo",
-        help="find faint targets in a simulated clip",
-        description="Simulate a clip with a target too faint for any one frame, search it and draw it.",
-    )
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--output",
@@ -21,20 +19,13 @@ def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
         metavar="PNG",
         help="the picture to write (default: dimtarget-demo.png)",
     )
-    parser.add_argument(
-        "--seed",
-        type=_options.from_zero,
-        default=0,
-        help="chooses the scene (default: 0)",
-    )
-    return parser
+    parser.add_argument("--seed", type=_options.from_zero, default=0, help="chooses the scene (default: 0)")
 
 
 def run(args: argparse.Namespace) -> int:
     from dimtarget.demo import FAINT, picture, search
 
-    if args.output.suffix.lower() != ".png":
-        raise ValueError(f"{args.output}: the picture is a PNG file, so its name must end in .png")
+    _options.require_png(args.output, "picture")
     with io.atomic_write(args.output) as stream:
         demo = search(args.seed)
         picture(demo).save(stream, "PNG", optimize=True)

@@ -12,18 +12,17 @@ from dimtarget import io
 from dimtarget.cli import _interrupt, _options, _stages
 from dimtarget.cli._messages import count, say
 from dimtarget.cli._progress import progress
-from dimtarget.cli._workers import add_worker_options, open_executor
+
+HELP = "find targets in images, video, cubes and volumes"
+DESCRIPTION = (
+    "Find targets, and write one row for each target and frame. "
+    "Positions are row and col, with (0, 0) at the first pixel's centre."
+)
 
 _NOT_SETTINGS = ("run", "paths", "output", "tracks", "pictures", "video", "report")
 
 
-def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
-    parser: argparse.ArgumentParser = commands.add_parser(
-        "detect",
-        help="find targets in images, video, cubes and volumes",
-        description="Find targets, and write one row for each target and frame. "
-        "Positions are row and col, with (0, 0) at the first pixel's centre.",
-    )
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths",
         nargs="+",
@@ -48,8 +47,7 @@ def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
     add("--bands", type=whole, default=1, metavar="N", help="of raw frames, interleaved (default: 1)")
     add("--dtype", type=np.dtype, metavar="TYPE", help="of raw frames: uint8, uint16, '>u2', float32 ...")
     _options.add_cut_options(parser)
-    add_worker_options(parser)
-    return parser
+    _options.add_worker_options(parser)
 
 
 def _add_output_options(parser: argparse.ArgumentParser) -> None:
@@ -70,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
     classifier = args.classifier and _stages.model("classifier", args.classifier, dt.groups.TrackClassifier)
     # A bar would garble rows that go to the same terminal.
     shown = args.output is not None or not sys.stdout.isatty()
-    with progress(len(job.paths), shown=shown) as advance, open_executor(args) as executor:
+    with progress(len(job.paths), shown=shown) as advance, _options.open_executor(args) as executor:
 
         def watch(path: Path, result: "dt.batch.FrameResult") -> None:
             tally.add(path, result)

@@ -7,21 +7,20 @@ from pathlib import Path
 import dimtarget as dt
 from dimtarget.cli import _options
 from dimtarget.cli._progress import progress
-from dimtarget.cli._workers import add_worker_options, open_executor
 from dimtarget.evaluation import LOOSE_PFA, Evaluation
+
+HELP = "score detections against known targets"
+DESCRIPTION = (
+    "Measure the probability of detection (Pd) against false alarms. "
+    "Give images or clips to search, or a table of detections to score. A table does not tell "
+    "how many frames were searched: give the images as well, or --frames, or masks as the truth."
+)
 
 _TABLE_SUFFIXES = (".csv", ".jsonl", ".ndjson", ".txt", ".mot")
 _RULES = {"box": "within the box grown by 2 px", "centroid": "at most 3 px from the centroid, one to one"}
 
 
-def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
-    parser: argparse.ArgumentParser = commands.add_parser(
-        "evaluate",
-        help="score detections against known targets",
-        description="Measure the probability of detection (Pd) against false alarms. "
-        "Give images or clips to search, or a table of detections to score. A table does not tell "
-        "how many frames were searched: give the images as well, or --frames, or masks as the truth.",
-    )
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="+", type=Path, metavar="PATH", help="files, folders, or a table of detections"
     )
@@ -59,9 +58,8 @@ def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
     _options.add_detector_options(parser)
     _options.add_input_options(parser)
     _options.add_cut_options(parser)
-    add_worker_options(parser)
+    _options.add_worker_options(parser)
     parser.set_defaults(search_defaults={name: parser.get_default(name) for name in _options.SEARCHING})
-    return parser
 
 
 def run(args: argparse.Namespace) -> int:
@@ -74,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
                 f"--{name.replace('_', '-')} sets up a search, but {tables[0]} is scored as it is"
             )
     scoring = ("frames", "skip", "first_frame", "unlabelled_empty", "protocol", "curve")
-    with progress(shown=not tables) as advance, open_executor(args) as executor:
+    with progress(shown=not tables) as advance, _options.open_executor(args) as executor:
         result = dt.batch.evaluate_files(
             [path for path in args.paths if path not in tables],
             args.truth,

@@ -16,12 +16,11 @@ if TYPE_CHECKING:
     from dimtarget.fields import Fit
 
 
-def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
-    parser: argparse.ArgumentParser = commands.add_parser(
-        "identify",
-        help="fit a random-field model to an image or a sequence",
-        description="Fit a doubly stochastic model, and print its parameters with their standard errors.",
-    )
+HELP = "fit a random-field model to an image or a sequence"
+DESCRIPTION = "Fit a doubly stochastic model, and print its parameters with their standard errors."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("input", type=Path, help="an image (its first page), or a .npy file of a sequence or an image")
     add(
@@ -32,16 +31,15 @@ def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
     )
     add("--json", action="store_true", help="print the keywords for dimtarget.fields.doubly_stochastic")
     add("--plot", type=Path, metavar="PNG", help="draw the local correlation, and an image's segments")
-    classes = _options.number(int, "a whole number from 1 to 32", lambda x: 1 <= x <= 32)
+    classes = _options.whole(1, 32)
     add("--classes", type=classes, default=2, metavar="N", help="segments in the plot (default: 2)")
-    return parser
 
 
 def run(args: argparse.Namespace) -> int:
     from dimtarget import fields
 
-    if args.plot and args.plot.suffix.lower() != ".png":
-        raise ValueError(f"{args.plot}: the plot is a PNG file, so its name must end in .png")
+    if args.plot:
+        _options.require_png(args.plot, "plot")
     data = _read(args.input)
     fit = fields.identify(data, method=args.method)
     fits = {"sequence": fit} if data.ndim == 1 else {"down columns": fit.axes[0], "along rows": fit.axes[1]}

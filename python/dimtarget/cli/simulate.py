@@ -7,6 +7,9 @@ from dimtarget.cli import _options
 from dimtarget.cli._messages import count, say
 from dimtarget.fields import Group, Scene, Target
 
+HELP = "write a simulated clip and its truth"
+DESCRIPTION = "Write 16-bit frames of a simulated thermal scene, and a CSV table of its targets."
+
 _MAX_TARGETS = 100_000
 _TARGET_OPTIONS = {
     "amplitude": "peak in counts; negative is dark",
@@ -31,13 +34,8 @@ _SCENE_OPTIONS = {
 }
 
 
-def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
-    parser: argparse.ArgumentParser = commands.add_parser(
-        "simulate",
-        help="write a simulated clip and its truth",
-        description="Write 16-bit frames of a simulated thermal scene, and a CSV table of its targets.",
-    )
-    many = _options.number(int, f"a whole number from 0 to {_MAX_TARGETS}", lambda x: 0 <= x <= _MAX_TARGETS)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    many = _options.whole(0, _MAX_TARGETS)
     add = parser.add_argument
     add("output", type=Path, help="a .tif, .tiff or .npy file")
     add("--truth", type=_options.csv_path, metavar="CSV", help="default: the output's name with .csv")
@@ -60,7 +58,6 @@ def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
                 help=f"{meaning} (default: %(default)g)",
             )
     add("--threads", type=_options.positive_integer, metavar="N", help="threads (default: all cores)")
-    return parser
 
 
 def run(args: argparse.Namespace) -> int:

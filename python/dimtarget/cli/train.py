@@ -10,13 +10,11 @@ import dimtarget as dt
 from dimtarget import io
 from dimtarget.cli import _options
 
+HELP = "fit a model to labelled frames"
+DESCRIPTION = "Fit a model to labelled frames, and report how it does on frames that were held out."
 
-def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
-    parser: argparse.ArgumentParser = commands.add_parser(
-        "train",
-        help="fit a model to labelled frames",
-        description="Fit a model to labelled frames, and report how it does on frames that were held out.",
-    )
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", nargs="+", type=Path, metavar="PATH", help="image files, or folders of them")
     _options.add_truth_options(parser)
@@ -40,7 +38,6 @@ def add_parser(commands: _options.Commands) -> argparse.ArgumentParser:
         action="store_true",
         help="do not learn the tracks outside the boxes as a class; for truth that leaves objects out",
     )
-    return parser
 
 
 def run(args: argparse.Namespace) -> int:

@@ -11,8 +11,7 @@ from typing import Any
 
 from dimtarget.experiments import _adaptation, _detection, _groups, _learning
 from dimtarget.experiments._study import Options, Study, require_known
-from dimtarget.io._csv import read_text
-from dimtarget.io._paths import StrPath
+from dimtarget.io import StrPath, read_text
 
 FORMAT_VERSION = 1
 MAX_TRIALS = 1_000_000

@@ -17,9 +17,7 @@ from dimtarget._core import __version__
 from dimtarget.experiments._figure import draw
 from dimtarget.experiments._file import FORMAT_VERSION, STUDIES, Experiment
 from dimtarget.experiments._study import Ratio
-from dimtarget.io._atomic import atomic_write
-from dimtarget.io._csv import protect_text
-from dimtarget.io._paths import StrPath
+from dimtarget.io import StrPath, atomic_write, protect_text
 
 
 @dataclass(frozen=True, eq=False)

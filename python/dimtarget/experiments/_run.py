@@ -10,7 +10,7 @@ from dimtarget import batch
 from dimtarget.experiments._file import MAX_TRIALS, STUDIES, Experiment, load
 from dimtarget.experiments._results import Results, summarise
 from dimtarget.experiments._study import Options, Ratio
-from dimtarget.io._paths import StrPath
+from dimtarget.io import StrPath
 
 _Trial = Callable[[], dict[str, Ratio]]
 

@@ -14,7 +14,7 @@ from dimtarget._results import Table, table_of
 from dimtarget.groups._arguments import PerClass, Reals, per_class
 from dimtarget.groups._evidence import Evidence, with_training_prior
 from dimtarget.groups._tracks import LINKS, ClipTruth, core_clip, core_rows
-from dimtarget.io._columns import add_columns
+from dimtarget.io import add_columns
 
 
 class TrackClassifier(Saved):

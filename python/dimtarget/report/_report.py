@@ -14,8 +14,7 @@ from numpy.typing import ArrayLike
 from dimtarget._core import __version__
 from dimtarget._options import core_options
 from dimtarget._results import Table
-from dimtarget.io._atomic import atomic_write
-from dimtarget.io._paths import StrPath
+from dimtarget.io import StrPath, atomic_write
 from dimtarget.plot._stretch import Picture
 from dimtarget.report._kept import Spaced, Strongest
 from dimtarget.report._records import Record, detection_record, frame_record
