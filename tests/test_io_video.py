@@ -6,6 +6,7 @@ import av
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 
 from dimtarget import io
 from dimtarget.io._video_stream import VideoStream
@@ -137,6 +138,78 @@ def test_truncated_video_gives_its_frames_then_raises(tmp_path, name, codec, opt
         got.extend(io.frames(path, start=start))
     assert len(got) >= 5
     assert_array_equal(got, whole[: len(got)])
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.ts", "h264", B_FRAMES),
+        ("a.m2ts", "h264", B_FRAMES),
+        ("a.ts", "mpeg2video", {**B_FRAMES, "qmax": "2"}),
+        ("a.h264", "h264", {"g": "1"}),
+        ("a.m2v", "mpeg2video", {"g": "1", "qmax": "2"}),
+        ("a.mjpeg", "mjpeg", {"strict": "-1", "color_range": "pc"}),
+        ("a.mxf", "mpeg2video", B_FRAMES),
+        ("a.y4m", "rawvideo", {}),
+    ],
+)
+def test_a_frame_cut_in_two_is_never_given(tmp_path, name, codec, options):
+    path = encode(tmp_path / name, moving(), codec, options)
+    whole, got = list(io.frames(path)), []
+    with av.open(path) as container:
+        packet = [packet for packet in container.demux(video=0) if packet.size][25]
+    path.write_bytes(path.read_bytes()[: packet.pos + packet.size * 3 // 4])
+    with pytest.raises(io.ReadError, match=r"cut short"):
+        got.extend(io.frames(path))
+    assert len(whole) == 40 and len(got) >= 20
+    assert_array_equal(got, whole[: len(got)])
+
+
+@pytest.mark.parametrize("kept", [8, 30, 100, 300])
+def test_a_cut_in_a_fragment_shows(tmp_path, kept):
+    path = encode(tmp_path / "a.mp4", moving(), "h264", B_FRAMES, layout="frag_keyframe+empty_moov")
+    data = path.read_bytes()
+    path.write_bytes(data[: data.rindex(b"moof") - 4 + kept])
+    with pytest.raises(io.ReadError, match="cut short"):
+        list(io.frames(path))
+
+
+def test_damage_is_timed_from_the_first_frame(tmp_path):
+    path = encode(tmp_path / "a.ts", moving(), "h264", {"g": "1"}, ticks=range(2500, 2540))
+    path.write_bytes(path.read_bytes()[:-50])
+    with pytest.raises(io.ReadError, match=r"after 1\.52 s"):
+        list(io.frames(path))
+
+
+def test_a_late_start_has_the_palette(tmp_path):
+    greys = np.repeat(np.arange(255, -1, -1, dtype=np.uint8), 4).reshape(256, 4)
+    greys[:, 0] = 255
+    with av.open(path := tmp_path / "a.avi", "w") as container:
+        stream = container.add_stream("rawvideo", 25, width=16, height=16, pix_fmt="pal8")
+        for level in range(5):
+            frame = av.VideoFrame.from_ndarray((np.full((16, 16), level, np.uint8), greys), format="pal8")
+            container.mux(stream.encode(frame))
+    with io.open_source(path) as source:
+        assert [source.read(index).pixels[0, 0] for index in (4, 3, 2)] == [251, 252, 253]
+
+
+def test_a_short_grey_clip_is_decoded_once(tmp_path, monkeypatch):
+    decoded, decode = [], VideoStream.decode
+    with io.open_source(encode(tmp_path / "a.mp4", moving(), "h264")) as source:
+        monkeypatch.setattr(
+            VideoStream, "decode", lambda *args: (decoded.append(f) or f for f in decode(*args))
+        )
+        assert len(list(source.frames())) == len(decoded) == 40
+
+
+@pytest.mark.skipif(".avif" not in Image.registered_extensions(), reason="this Pillow writes no AVIF")
+@pytest.mark.parametrize("count", [1, 5])
+def test_avif_is_a_still_or_a_clip_without_its_cover(tmp_path, count):
+    first, *rest = (Image.new("L", (32, 16), 40 * n) for n in range(count))
+    first.save(tmp_path / "a.avif", save_all=True, append_images=rest, duration=50, max_threads=1)
+    with io.open_source(tmp_path / "a.avif") as source:
+        assert source.is_clip == source.has_times == (count > 1)
+        assert_allclose([frame.pixels.mean() for frame in source.frames()], 40 * np.arange(count), atol=2)
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])

@@ -1,5 +1,6 @@
 """Reading video, through PyAV."""
 
+import math
 import struct
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from dimtarget.io._frame import Frame, Window, check_size, crop
 from dimtarget.io._notes import note
 from dimtarget.io._orientation import Orientation
+from dimtarget.io._paths import suffix_of
 from dimtarget.io._source import SHORT_CLIP, Source, late_colour, reading
 from dimtarget.io._video_pixels import colour_pixels, grey_pixels, has_colour, transparent_pixels
 from dimtarget.io._video_stream import Stamp, VideoStream, moving_streams, open_container
@@ -31,11 +33,11 @@ class VideoSource(Source):
 
     @property
     def is_clip(self) -> bool:
-        return True
+        return suffix_of(self.path) != ".avif" or self.count > 1
 
     @property
     def has_times(self) -> bool:
-        return True
+        return self.is_clip
 
     @cached_property
     def frame_rate(self) -> float:
@@ -66,7 +68,8 @@ class VideoSource(Source):
         if first is None:
             raise ValueError("no frame can be decoded")
         self._origin = self._stamp_of(first)
-        self._starts_in_colour = has_colour(first)
+        self._starts_in_colour, self._layout = has_colour(first), first.format.name
+        self._looked_at: list[av.VideoFrame] = []  # for colour; kept, to decode a short clip only once
         self._orientation = self._read_orientation(first)
         self.shape = self._orientation.shape(first.height, first.width)
         self._measure_period()
@@ -128,15 +131,15 @@ class VideoSource(Source):
         """A clip in colour may start with black, or with a grey sky."""
         if self._starts_in_colour or self._options.get("channel_axis") is not None:
             return True
-        most = SHORT_CLIP // (self.shape[0] * self.shape[1])
-        if next(islice(self._stream.stamps(), most, None), None):
+        if self._layout.startswith("gray"):
+            return False
+        if next(islice(self._stream.stamps(), SHORT_CLIP // math.prod(self.shape), None), None):
             return any(map(has_colour, chain(self._stream.key_frame(0.5), self._stream.key_frame(1))))
-        with (
-            closing(self._stream.decode(self._period)) as decoded,
-            suppress(ValueError),
-        ):  # raised in its turn
-            return any(map(has_colour, decoded))
-        return False
+        pictures: list[av.VideoFrame] = []
+        with suppress(ValueError):  # raised in its turn
+            pictures.extend(self._stream.decode(self._period))
+            self._looked_at = pictures
+        return any(map(has_colour, pictures))
 
     def _frames(self, start: int, stop: int | None, window: Window | None) -> Iterator[Frame]:
         to_pixels = colour_pixels if self._is_colour else grey_pixels
@@ -147,11 +150,15 @@ class VideoSource(Source):
                 if not self._is_colour and has_colour(picture, _CHROMA_NOISE):
                     raise late_colour(index)
                 frame = self._orientation.show(Frame(to_pixels(picture), transparent_pixels(picture)))
-                yield crop(replace(frame, index=index, time=time), window)
+                yield crop(replace(frame, index=index, time=time if self.has_times else None), window)
 
     def _decode_from(self, start: int) -> Generator[tuple[av.VideoFrame, float], None, None]:
         """Each frame with its time. Only exact, rising stamps let decoding begin at a key frame."""
-        if start and (entry := self._entry_for(start)):
+        pictures, self._looked_at = self._looked_at, []
+        if pictures:
+            yield from islice(self._timed(pictures), start, None)
+            return
+        if start and self._layout != "pal8" and (entry := self._entry_for(start)):  # a palette is sent once
             key, first = entry
             with closing(self._stream.decode(self._period, key)) as decoded:
                 wanted = (frame for frame in decoded if frame.pts is None or frame.pts >= first)

@@ -3,13 +3,15 @@
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import av
 from av.container import InputContainer
 from av.stream import Disposition
+
+from dimtarget.io._video_cuts import is_cut
 
 # Left to itself, FFmpeg also plays text files, and follows playlists to other files and hosts.
 _CONTAINERS = (
@@ -40,8 +42,10 @@ def open_container(path: Path) -> InputContainer:
 
 def moving_streams(container: InputContainer) -> list[int]:
     """The numbers of the video streams, without cover pictures."""
-    streams = enumerate(container.streams.video)
-    return [number for number, stream in streams if not stream.disposition & Disposition.attached_pic]
+    streams = {
+        n: x for n, x in enumerate(container.streams.video) if not x.disposition & Disposition.attached_pic
+    }
+    return [n for n, stream in streams.items() if stream.frames != 1] or [*streams]  # AVIF marks no cover
 
 
 @dataclass(frozen=True)
@@ -65,52 +69,61 @@ class VideoStream:
             yield from islice(container.decode(video=self.number), 1)
 
     def decode(self, period: float, first_packet: int = 0) -> Generator[av.VideoFrame, None, None]:
-        """The frames from a packet on; then `ValueError` if the file ends before its time.
+        """The frames from a packet on, up to any damage; then `ValueError` if there was some.
 
         The earlier packets are read and dropped. After a seek, FFmpeg may guess other times for the rest.
         """
         with open_container(self.path) as container:
-            stream = container.streams.video[self.number]
-            tick = float(stream.time_base or 0)
-            seen, reached, shown, damaged = 0, 0.0, None, False
+            stream, shown = container.streams.video[self.number], None
             try:
-                for packet in container.demux(stream):
-                    if not packet.size:
-                        continue
-                    seen, reached = seen + 1, (packet.dts or 0) * tick + period
-                    if seen > first_packet:
-                        if damaged := packet.is_corrupt:
-                            break
-                        for frame in stream.decode(packet):
-                            shown = None if frame.pts is None else frame.pts * tick
-                            yield frame
-            except av.FFmpegError:
-                damaged = True
-            match container.format.name.partition(",")[0]:  # the others declare no length
-                case "avi":
-                    damaged |= reached + period / 2 < stream.frames * tick
-                case "mov":
-                    damaged |= seen < len(stream.index_entries)
-                case "matroska":
-                    damaged |= self.path.stat().st_size < _matroska_length(self.path)
+                for frame in self._decode(container, period, first_packet):
+                    if frame.is_corrupt:  # patched up from its neighbours, which would pass for a change
+                        raise EOFError
+                    shown = frame.pts
+                    yield frame
+            except (EOFError, av.FFmpegError):
+                time = 0 if shown is None else (shown - (stream.start_time or 0)) * (stream.time_base or 0)
+                after = f" after {float(time):.2f} s" if time else ""
+                raise ValueError(f"the video is cut short or damaged{after}") from None
 
-            # If frames were lost before those that the decoder holds back, these would get the wrong index.
-            for frame in stream.decode(None):
-                time = None if frame.pts is None else frame.pts * tick
-                follows = time is not None and shown is not None and time - shown < 1.5 * period
-                if damaged and (container.format.name == "avi" or not follows):
-                    break
-                shown = time
-                yield frame
+    def _decode(self, container: InputContainer, period: float, first_packet: int) -> Iterator[av.VideoFrame]:
+        stream, kind = container.streams.video[self.number], container.format.name.partition(",")[0]
+        if stream.codec_context.name == "mjpeg":  # it does not mark the frames that it patches up
+            stream.codec_context.options = {"err_detect": "explode"}
+        tick, damaged = float(stream.time_base or 0), is_cut(self.path, kind)
+        packets = (packet for packet in container.demux(stream) if packet.size)
+        if damaged and kind == "mpegts":  # its packets have no length, so the last one seems whole
+            packets = (packet for packet, _ in pairwise(packets))
+        seen, reached, end, shown = 0, 0.0, 0, None
+        try:
+            for seen, packet in enumerate(packets, 1):
+                reached, end = (packet.dts or 0) * tick + period, (packet.pos or 0) + packet.size
+                if seen > first_packet:
+                    if packet.is_corrupt:
+                        raise EOFError
+                    for frame in stream.decode(packet):
+                        shown = frame.pts
+                        yield frame
+        except (EOFError, av.FFmpegError):
+            damaged = True
+        match kind:
+            case "avi":
+                damaged |= reached + period / 2 < stream.frames * tick
+            case "mov":
+                damaged |= seen < len(stream.index_entries)
+            case "mxf":
+                damaged |= seen < (stream.duration or 0) * tick / period - 0.5
+            case "yuv4mpegpipe":
+                damaged |= end < container.size
+
+        # If frames were lost before those that the decoder holds back, these would get the wrong index.
+        for frame in stream.decode(None):
+            follows = (
+                frame.pts is not None and shown is not None and (frame.pts - shown) * tick < 1.5 * period
+            )
+            if damaged and (kind == "avi" or not follows):
+                break
+            shown = frame.pts
+            yield frame
         if damaged:
-            raise ValueError("the video is cut short or damaged" + (f" after {shown:.2f} s" if shown else ""))
-
-
-def _matroska_length(path: Path) -> int:
-    """The bytes that its segment declares, or 0 in a live recording. FFmpeg only logs a shortfall."""
-    with path.open("rb") as file:
-        before, mark, rest = file.read(256).partition(b"\x18\x53\x80\x67")
-    width = 9 - rest[0].bit_length() if rest else 0  # the leading zeros say how long the number is
-    unknown = 2 ** (7 * width) - 1
-    size = int.from_bytes(rest[:width]) & unknown
-    return 0 if size == unknown else len(before + mark) + width + size
+            raise EOFError
