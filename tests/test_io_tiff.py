@@ -178,6 +178,55 @@ def test_mask_pages(path, metadata):
         assert_array_equal(source.read(1, window=WINDOW).mask, ~valid[1][WINDOW])
 
 
+@pytest.mark.parametrize("below", [False, True])
+def test_masks_behind_all_pages_or_below_each(path, below):
+    valid = pixels("TYX") > 40
+    with tifffile.TiffWriter(path) as tiff:
+        for _ in range(0 if below else 5):
+            tiff.write(pixels(), metadata=None)
+        for each in valid:
+            if below:
+                tiff.write(pixels(), subifds=1, metadata=None)
+            tiff.write(each, photometric="mask", subfiletype=4, metadata=None)
+    assert_array_equal([frame.mask for frame in io.read_frames(path)], ~valid)
+
+
+def test_a_mask_behind_the_channels(path):
+    with tifffile.TiffWriter(path) as tiff:
+        tiff.write(pixels("CYX"), metadata={"axes": "CYX"})
+        tiff.write(pixels() > 40, photometric="mask", subfiletype=4)
+    assert_array_equal(io.read_still(path).mask, pixels() <= 40)
+
+
+def test_a_mask_of_another_size_is_refused(path):
+    with tifffile.TiffWriter(path) as tiff:
+        tiff.write(pixels(), metadata=None)
+        tiff.write(np.ones((40, 72), bool), photometric="mask", subfiletype=4, metadata=None)
+    with pytest.raises(io.ReadError, match=r"mask page.*in size"):
+        io.read_still(path)
+
+
+@pytest.mark.parametrize("options", [{"metadata": None}, {}, {"compression": "zlib"}, {"ome": True}])
+def test_tags_of_the_first_page_hold_for_the_stack(path, options):
+    stored = pixels("TYX", "i2")
+    stored[:, 5, 12] = -9999
+    options = {"metadata": {"axes": "TYX"}} | options
+    tifffile.imwrite(path, stored, extratags=[*no_data("-9999"), (274, "H", 1, 5, True)], **options)
+    assert [np.argwhere(frame.mask).tolist() for frame in io.read_frames(path)] == [[[12, 5]]] * 5
+
+
+def test_plain_pages_are_bands_if_the_user_says_so(path):
+    tifffile.imwrite(path, pixels("TYX"), metadata=None)
+    assert_array_equal(io.read_still(path, channel_axis=0).pixels, np.moveaxis(pixels("TYX"), 0, -1))
+
+
+def test_gaps_in_lerc_are_nan(path):
+    stored = pixels(dtype="f4")[:16, :32].copy()
+    packed = imagecodecs.lerc_encode(stored, masks=stored > 40)
+    tifffile.imwrite(path, iter([packed]), shape=(16, 32), dtype="f4", tile=(16, 32), compression="lerc")
+    assert_array_equal(io.read_still(path).pixels, np.where(stored > 40, stored, np.nan))
+
+
 @pytest.mark.parametrize("dtype", ["u1", "i2", "f4"])
 def test_white_is_high_in_every_type(path, dtype):
     tifffile.imwrite(path, pixels(dtype=dtype), photometric="miniswhite")

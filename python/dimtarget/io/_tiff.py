@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import tifffile
@@ -28,6 +28,7 @@ class _Part(NamedTuple):
     """The share that one page has in a frame; see `read_window`."""
 
     page: Page
+    first: tifffile.TiffPage  # of its series; many programs write their tags only there
     layers: list[int] | slice = slice(None)
     following: int = 0
 
@@ -56,9 +57,9 @@ class TiffSource(IndexedSource):
         images = (tiff.imagej_metadata or {}).get("images", 0)
         if not (self._stacks or tiff.is_ome) and images > len(self._pages) * tiff.pages.first.samplesperpixel:
             raise ValueError(f"the file is cut short: it does not hold the {images} images that it declares")
-        first = self._parts(0)[0].page
-        check_layout(first)
-        self.shape = _orientation(first).shape(*tags_of(first).shaped[2:4])
+        part = self._parts(0)[0]
+        check_layout(part.page)
+        self.shape = _orientation(part).shape(*part.first.shaped[2:4])
 
     def _choose_stacks(self) -> list[Stack]:
         stacks, extension = (
@@ -73,7 +74,8 @@ class TiffSource(IndexedSource):
         """tifffile only logs a broken chain of pages, which would pass for a shorter stack."""
         tiff = self._tiff
         self._pages: list[int] = []
-        self._masks: dict[int, int] = {}
+        self._masks: dict[int, Page] = {}
+        masks: list[Page] = []
         self._shapes = set()
         try:
             for number, entry in enumerate(tiff.pages):
@@ -81,19 +83,28 @@ class TiffSource(IndexedSource):
                 if page.is_reduced:  # a thumbnail or an overview
                     continue
                 if page.is_mask and self._pages:
-                    self._masks[self._pages[-1]] = number
-                else:
-                    self._pages.append(number)
-                    self._shapes.add(page.shape)
+                    masks.append(entry)
+                    continue
+                self._pair(masks)
+                self._pages.append(number)
+                self._shapes.add(page.shape)
+                below = map(tags_of, page.pages or ())
+                masks = [each for each in below if each.is_mask and not each.is_reduced]
             tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
             (broken,) = struct.unpack(tiff.tiff.offsetformat, tiff.filehandle.read(tiff.tiff.offsetsize))
         except (tifffile.TiffFileError, struct.error):
             broken = True
+        self._pair(masks)
         self._damage = f"the file is cut short or damaged after {len(self._pages)} pages" if broken else None
+
+    def _pair(self, masks: list[Page]) -> None:
+        """A run of masks belongs to as many pages before it."""
+        self._masks.update(zip(reversed(self._pages), reversed(masks), strict=False))
 
     def _parts(self, index: int) -> list[_Part]:
         if not self._stacks:
-            return [_Part(self._tiff.pages[self._pages[index]].aspage())]
+            page, first = (self._tiff.pages[self._pages[n]].aspage() for n in (index, 0))
+            return [_Part(page, first if self.is_clip else page)]
         number, index = divmod(index, self._stacks[0].frames)
         _, series, layers = self._stacks[number]
         each = series.keyframe.shaped[0]
@@ -108,7 +119,9 @@ class TiffSource(IndexedSource):
                 page = None
             if page is None or page.parent is not self._tiff:
                 raise ValueError(self._damage or f"frame {index} is declared, but a page of it is missing")
-            parts.append(_Part(page, [layer % each for layer in chosen], place if is_behind else 0))
+            parts.append(
+                _Part(page, series.keyframe, [layer % each for layer in chosen], place if is_behind else 0)
+            )
         return parts
 
     def _frames(self, start: int, stop: int | None, window: Window | None) -> Iterator[Frame]:
@@ -118,8 +131,7 @@ class TiffSource(IndexedSource):
 
     def _read(self, index: int, window: Window | None) -> Frame:
         parts = self._parts(index)
-        first = parts[0].page
-        tags, orientation = tags_of(first), _orientation(first)
+        tags, orientation = tags_of(parts[0].page), _orientation(parts[0])
         shape = orientation.shape(tags.imagelength, tags.imagewidth)
         window = orientation.stored_window(
             fit_window(window, *shape, tags.samplesperpixel * len(parts)), shape
@@ -130,8 +142,10 @@ class TiffSource(IndexedSource):
             frame = frame if each.mask is None else frame.masked(each.mask)
         if missing[0] is not None:
             frame = without_missing(frame, np.dstack(missing))
-        if (mask := self._masks.get(first.index)) is not None:
-            frame = frame.masked(read_window(self._tiff.pages[mask].aspage(), window)[0, ..., 0] == 0)
+        for mask in (self._masks[part.page.index] for part in parts if part.page.index in self._masks):
+            if tags_of(mask).shaped[2:4] != tags.shaped[2:4]:
+                raise ValueError(f"the mask page of frame {index} differs from it in size")
+            frame = frame.masked(read_window(mask, window)[0, ..., 0] == 0)
         return orientation.show(frame)
 
     @cached_property
@@ -164,11 +178,14 @@ def _listed_tags(tiff: tifffile.TiffFile) -> list[int]:
     return [struct.unpack_from(f"{tiff.byteorder}H", file.read(layout.tagsize))[0] for _ in range(count)]
 
 
-def _orientation(page: Page) -> Orientation:
+def _tag(part: _Part, code: int) -> Any:
+    return tags_of(part.page).tags.valueof(code, part.first.tags.valueof(code))
+
+
+def _orientation(part: _Part) -> Orientation:
     """A map is placed by its coordinates, and GIS programs ignore the tag."""
-    tags = tags_of(page).tags
-    is_map = _TIE_POINTS in tags or _TRANSFORMATION in tags
-    return Orientation.from_exif(None if is_map else tags.valueof(EXIF_TAG))
+    is_map = _tag(part, _TIE_POINTS) is not None or _tag(part, _TRANSFORMATION) is not None
+    return Orientation.from_exif(None if is_map else _tag(part, EXIF_TAG))
 
 
 def _read_part(part: _Part, window: Window) -> tuple[Frame, NDArray[np.bool_] | None]:
@@ -177,8 +194,7 @@ def _read_part(part: _Part, window: Window) -> tuple[Frame, NDArray[np.bool_] | 
     layers = layers if len(layers) == 1 else layers[part.layers]
     samples = np.moveaxis(layers, 0, -1).reshape(*layers.shape[1:3], -1)
     frame = as_shown(tags, samples) if samples.shape[-1] == tags.samplesperpixel else make_frame(samples)
-    no_data = tags.tags.valueof(_NO_DATA)
-    if no_data is None or not no_data.strip():
+    if (no_data := str(_tag(part, _NO_DATA)).strip()) in ("", "None"):
         return frame, None
     shape = np.atleast_3d(frame.pixels).shape
     missing = holds_value(samples, float(no_data.replace(",", ".")))[..., : shape[-1]]

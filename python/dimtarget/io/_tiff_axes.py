@@ -32,7 +32,8 @@ class Stack(NamedTuple):
 def declared_stacks(path: Path, tiff: TiffFile, options: SourceOptions) -> list[Stack]:
     """None at all if the file only holds page after page."""
     if not any(getattr(tiff, f"is_{kind}") for kind in _DECLARING):
-        return []
+        are_bands = options.get("channel_axis") == 0 and [each.axes for each in tiff.series] == ["IYX"]
+        return _stacks_of(path, tiff.series[0], options) if are_bands else []
     if tiff.is_ome and not tiff.pages.is_multipage:  # spares opening every other file of its set
         return []
     series = [each for each in tiff.series if not (each.keyframe.is_mask or each.keyframe.is_reduced)]

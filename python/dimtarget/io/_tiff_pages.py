@@ -4,9 +4,10 @@ import math
 from itertools import product
 from typing import Any
 
+import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
-from tifffile import TiffFrame, TiffPage
+from tifffile import COMPRESSION, TiffFrame, TiffPage
 
 from dimtarget.io._frame import Window, check_size, check_stored
 
@@ -41,12 +42,13 @@ def read_window(page: Page, window: Window, following: int = 0) -> NDArray[Any]:
     check_layout(page)
     tags, file, (rows, cols) = tags_of(page), page.parent.filehandle, window
     is_whole = (rows.stop - rows.start, cols.stop - cols.start) == (tags.imagelength, tags.imagewidth)
-    if is_whole and not following:
+    is_lerc = tags.compression == COMPRESSION.LERC and np.dtype(tags.dtype).kind == "f"
+    if is_whole and not following and not is_lerc:
         return np.asarray(page.asarray(squeeze=False)[:, 0])
     if following and not tags.is_final:
         raise ValueError("a compressed stack needs a page for each image; save it uncompressed")
     if not tags.is_final:
-        return _decode_segments(page, rows, cols)
+        return _decode_segments(page, rows, cols, is_lerc)
     offset = page.dataoffsets[0] + following * tags.nbytes
     check_stored(offset + tags.nbytes, file.size)
     dtype = np.dtype(tags.dtype).newbyteorder(page.parent.byteorder)
@@ -57,7 +59,7 @@ def _segment_shape(tags: TiffPage) -> tuple[int, int]:
     return (tags.tilelength, tags.tilewidth) if tags.is_tiled else (tags.rowsperstrip, tags.imagewidth)
 
 
-def _decode_segments(page: Page, rows: slice, cols: slice) -> NDArray[Any]:
+def _decode_segments(page: Page, rows: slice, cols: slice, is_lerc: bool) -> NDArray[Any]:
     """Decode only the tiles or strips that the window touches."""
     tags = tags_of(page)
     layers, _, height, width, channels = tags.shaped
@@ -72,6 +74,10 @@ def _decode_segments(page: Page, rows: slice, cols: slice) -> NDArray[Any]:
         file.seek(page.dataoffsets[number])
         data = file.read(page.databytecounts[number]) or None  # a sparse file leaves out blank tiles
         segment, _, _ = tags.decode(data, number, jpegtables=page.jpegtables)
+        if is_lerc and segment is not None:  # it stores NaN as a mask, which tifffile drops
+            _, valid = imagecodecs.lerc_decode(data, masks=True)
+            if valid is not None:
+                segment = np.where(valid.reshape(*segment.shape[:3], 1), segment, np.nan)
         top, left = i * tall - rows.start, j * wide - cols.start
         target = out[layer, max(top, 0) : top + tall, max(left, 0) : left + wide]
         if segment is None:
