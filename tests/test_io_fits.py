@@ -52,6 +52,9 @@ def test_every_celestial_frame_gives_icrs(path, header, place):
         sky(CUNIT1="furlong"),
         sky(CDELT1=0),
         sky(RADESYS="GAPPT"),
+        sky(at=("02:00:00", "+10:00:00")),
+        sky(CDELT2="0.001"),
+        fits.Header({"CTYPE1": "RA---TAN", "CTYPE2": "DEC--TAN"}),
     ],
 )
 def test_unusable_coordinates_are_left_out_with_a_note(path, caplog, header):
@@ -72,6 +75,11 @@ def test_unusable_coordinates_are_left_out_with_a_note(path, caplog, header):
         ("WHT", {}, 1 / 16),
         ("WEIGHT_IMAGE", {}, 1 / 16),
         ("INV_VAR", {}, 1 / 16),
+        *((name, {}, 4) for name in ("RMSMAP", "ERRS", "SIG", "STDEV", "UNCERTAINTIES", "ERR2")),
+        *((name, {}, 1 / 16) for name in ("WEIGHTMAP", "WTMAP", "WEIGHTS", "IVARIANCE")),
+        *((name, {}, 16) for name in ("SIGMA2", "VAR_NOISE")),
+        ("ERR", {"HDUCLAS3": "MSE"}, 16),
+        ("N1", {"PRODTYPE": "wtmap"}, 1 / 16),
         ("UNCERT", {"UTYPE": "StdDevUncertainty"}, 4),
         ("UNCERT", {"UTYPE": "VarianceUncertainty"}, 16),
         ("UNCERT", {"UTYPE": "InverseVariance"}, 1 / 16),
@@ -87,7 +95,14 @@ def test_errors_and_weights_become_variance(path, name, cards, stored):
 
 
 @pytest.mark.parametrize(
-    ("name", "stored"), [("a.weight.fits", 1 / 16), ("a_rms.fits.gz", 4), ("b.fits", 16)]
+    ("name", "stored"),
+    [
+        ("a.weight.fits", 1 / 16),
+        ("a_rms.fits.gz", 4),
+        ("b.fits", 16),
+        ("a_wht_v1.fits", 1 / 16),
+        ("a_time_b.fits", 16),
+    ],
 )
 def test_a_file_of_noise_is_told_by_its_name(path, name, stored):
     fits.writeto(path, STACK[0])
@@ -99,6 +114,35 @@ def test_a_map_of_flags_is_refused_as_variance(path):
     save(path, ("SCI", STACK[0]), ("DQ", STACK[1]))
     with pytest.raises(io.ReadError, match=r"\[DQ\] is no map of variance"):
         io.open_source(path, variance="DQ")
+
+
+@pytest.mark.parametrize("name", ["SCI", "INV_SIGMA", "EXPMAP", "SNR"])
+def test_other_maps_are_refused_as_variance(path, name):
+    save(path, *{"SCI": ("SCI", STACK[0]), name: (name, STACK[1])}.values())
+    with pytest.raises(io.ReadError, match="is no map of variance"):
+        io.open_source(path, variance=name)
+
+
+def test_a_map_of_unknown_kind_and_an_unused_mask_are_named(path, caplog):
+    save(path, ("SCI", STACK[0]), ("CONF", STACK[1]), ("MASK", STACK[2]))
+    io.read_still(path, variance="CONF")
+    assert "[CONF] is taken as a variance" in caplog.text and "3 (MASK) is not applied" in caplog.text
+
+
+def test_an_extension_inherits_the_sky(path):
+    science = fits.ImageHDU(STACK[0], fits.Header({"INHERIT": True, "CRVAL2": 5}))
+    fits.HDUList([fits.PrimaryHDU(header=sky()), science]).writeto(path)
+    with io.open_source(path) as source:
+        assert_allclose(source.add_sky(ORIGIN)[["ra", "dec"]].tolist(), [(30, 5)])
+
+
+def test_cards_that_break_the_standard_do_not_stop_the_reading(path, caplog):
+    save(path, ("CHIP A", STACK[0], sky(at=(30.5, 0))))
+    path.write_bytes(path.read_bytes().replace(b"'CHIP A  '", b"CHIP A    ").replace(b"30.5", b"3 05"))
+    with io.open_source(path) as source:
+        assert_array_equal(source.read().pixels, STACK[0])
+        assert source.coordinates == ()
+    assert "CRVAL1 is '3 05'" in caplog.text
 
 
 def test_each_chip_is_a_still_with_its_own_noise_and_sky(path, caplog):

@@ -177,13 +177,12 @@ def test_a_cube_of_many_bands_is_not_taken_for_a_clip(tmp_path, name, save, shap
         assert (source.count, source.shape) == (shape[0], shape[1:])
 
 
-@pytest.mark.parametrize(
-    ("shape", "in_doubt"), [((80, 100, 175), True), ((20, 96, 128), False), ((900, 64, 64), False)]
-)
-def test_a_shape_that_suits_both_is_a_clip_with_a_note(tmp_path, caplog, shape, in_doubt):
+@pytest.mark.parametrize("shape", [(80, 100, 175), (20, 96, 128), (900, 64, 64)])
+@pytest.mark.parametrize("stack", [False, True])
+def test_a_shape_that_suits_both_is_a_clip_with_a_note(tmp_path, caplog, shape, stack):
     np.save(tmp_path / "a.npy", np.zeros(shape, np.uint8))
-    assert len(list(io.frames(tmp_path / "a.npy"))) == shape[0]
-    assert ("channel_axis" in caplog.text) == in_doubt
+    assert len(list(io.frames(tmp_path / "a.npy", stack=stack))) == shape[0]
+    assert ("channel_axis" in caplog.text) != stack
 
 
 def test_a_last_axis_of_one_is_one_band(tmp_path):

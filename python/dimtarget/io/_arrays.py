@@ -11,8 +11,7 @@ from dimtarget.io._frame import Frame, Window, check_type, fit_window, make_fram
 from dimtarget.io._notes import note
 from dimtarget.io._source import IndexedSource, SourceOptions
 
-BANDS_OR_FRAMES = "give channel_axis (--channel-axis) if it has bands, or else stack=True (--clip)"
-_MOST_BANDS = 500  # of the usual imaging spectrometers
+_BANDS_OR_FRAMES = "give channel_axis (--channel-axis) if it has bands, or else stack=True (--clip)"
 
 
 class ArrayAxes:
@@ -39,12 +38,11 @@ class ArrayAxes:
         self.row_axis, self.col_axis = axes[-2:]
         self.count = math.prod(sizes[axis] for axis in self.frame_axes)
         self.shape = sizes[self.row_axis], sizes[self.col_axis]
-        self.is_guessed = self.band_axis is None and len(axes) == 3
-        if self.is_guessed and self.shape[1] in (3, 4):
-            raise ValueError(f"an array of shape {sizes} seems to be in colour; give its channel_axis")
-        self.is_guessed &= not (options.get("stack") or options.get("volumes"))
-        if self.is_guessed:
-            _doubt_frames(path, self.count, *self.shape)
+        if self.band_axis is None and len(axes) == 3:
+            if self.shape[1] in (3, 4):
+                raise ValueError(f"an array of shape {sizes} seems to be in colour; give its channel_axis")
+            if not (options.get("stack") or options.get("volumes")):
+                _doubt_frames(path, self.count, *self.shape)
 
     def samples(self, array: Any, index: int, window: Window | None) -> NDArray[Any]:
         """`array` needs only to take NumPy's basic indexing."""
@@ -60,14 +58,13 @@ class ArrayAxes:
 
 
 def _doubt_frames(path: Path, count: int, height: int, width: int) -> None:
-    """Refuse a shape that suits (row, col, band) better than a clip, and speak of one that suits both."""
+    """Refuse a shape that suits (row, col, band) better than a clip. Any other suits (band, row, col) too."""
     sizes = count, height, width
     as_cube, as_clip = max(count / height, height / count), max(height / width, width / height)
     is_usual_frame = height <= width <= 2 * height  # as cameras give them
     if as_cube < as_clip and (count == height or not is_usual_frame):
-        raise ValueError(f"an array of shape {sizes} could be a cube or a clip; {BANDS_OR_FRAMES}")
-    if as_cube <= 3 and min(count, height) >= 64 and height != width and width <= _MOST_BANDS:
-        note(path, f"an array of shape {sizes} is taken as {count} frames; {BANDS_OR_FRAMES}")
+        raise ValueError(f"an array of shape {sizes} could be a cube or a clip; {_BANDS_OR_FRAMES}")
+    note(path, f"an array of shape {sizes} is taken as {count} frames; {_BANDS_OR_FRAMES}")
 
 
 class NpySource(IndexedSource):

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from dimtarget.io._arrays import BANDS_OR_FRAMES, ArrayAxes
+from dimtarget.io._arrays import ArrayAxes
 from dimtarget.io._coordinates import Coordinates
 from dimtarget.io._fits_roles import NOISE_ROLES, Role, as_variance, role_of, role_of_file
 from dimtarget.io._frame import Frame, Window, check_size, check_stored, make_frame
@@ -47,6 +47,8 @@ class _File:
 
     def __init__(self, path: Path, hdus: Any, length: int) -> None:
         self.path, self.hdus, self.length = path, hdus, length
+        for card in (card for hdu in hdus for card in hdu.header.cards):
+            card.verify("silentfix+ignore")  # or one such as an unquoted name could not be looked up
         self.images = {n: x for n, x in enumerate(hdus) if x.is_image and len(x.shape) >= 2 and all(x.shape)}
         if not self.images:
             raise ValueError("the file holds no image")
@@ -97,7 +99,8 @@ class FitsSource(IndexedSource):
     def _open(self) -> None:
         with _quietly():
             self._file = file = self._open_file(self.path)
-            numbers = self._choose_images(self._options.get("variance"))
+            variance = self._options.get("variance")
+            numbers = self._choose_images(variance)
             self._images = [_Image(file, number, self._options) for number in numbers]
             if len(numbers) > 1 and any(image.axes.count > 1 for image in self._images):
                 raise ValueError(
@@ -105,12 +108,6 @@ class FitsSource(IndexedSource):
                 )
             axes = self._images[0].axes
             self.shape, self.planes = axes.shape, axes.planes
-            if axes.is_guessed:
-                note(
-                    self.path,
-                    f"the header does not say that its {axes.count} planes are times; {BANDS_OR_FRAMES}",
-                )
-            variance = self._options.get("variance")
             self._noise = [] if variance is None else self._open_noise(variance, numbers)
 
     def _open_file(self, path: Path) -> _File:
@@ -130,6 +127,11 @@ class FitsSource(IndexedSource):
         chosen = science or unknown or [min(file.images)]
         if left_out := (unknown if science else [] if unknown else list(file.images)[1:]):
             note(self.path, f"left out the images {file.listed(*left_out)}; see extension (--extension)")
+        if set(masks := file.named("MASK")) - set(chosen):  # some mark bad pixels, some good ones, some stars
+            note(
+                self.path,
+                f"the mask {file.listed(*masks)} is not applied, as FITS does not say what it marks",
+            )
         last = file.hdus[-1].fileinfo()
         if not -_BLOCK < file.length - last["datLoc"] - last["datSpan"] <= 0:
             note(self.path, f"cut short or damaged after extension {len(file.hdus) - 1}; more may be lost")
@@ -142,7 +144,8 @@ class FitsSource(IndexedSource):
         elif Path(name).is_file():
             self.files.append(Path(name))
             with reading(Path(name)):
-                file, file_role = self._open_file(Path(name)), role_of_file(Path(name))
+                file = self._open_file(Path(name))
+            file_role = role_of_file(file.path, file.hdus[0].header)
             numbers = file.with_role(*NOISE_ROLES) or list(file.images)
         else:
             raise ValueError(f"the variance map {os.fspath(name)!r} is neither an extension nor a file")
@@ -161,11 +164,14 @@ class FitsSource(IndexedSource):
     ) -> tuple[_Image, Role | None]:
         hdu = file.images[number]
         role = role_of(hdu) if role_of(hdu) not in (None, Role.SCIENCE) else file_role
-        if role is Role.OTHER:
-            raise ValueError(
-                f"by its name, {file.path.name}[{hdu.name}] is no map of variance, error or weight"
+        name = f"{file.path.name}[{hdu.name}]"
+        if role is Role.OTHER or hdu is image.hdu:
+            raise ValueError(f"{name} is no map of variance, error or weight")
+        if role in (None, Role.SCIENCE):
+            note(
+                self.path, f"{name} is taken as a variance; name it ERR or WHT if it holds errors or weights"
             )
-        if role is file_role and role in (Role.DEVIATION, Role.WEIGHT):
+        elif role is file_role and role is not Role.VARIANCE:
             note(file.path, f"by its name, each pixel is taken as a {role.name.lower()}, not a variance")
         has_bands = image.axes.band_axis is not None and hdu.shape == image.hdu.shape
         bands = image.axes.band_axis if has_bands else None
@@ -196,13 +202,16 @@ class FitsSource(IndexedSource):
 
     def _read_coordinates(self, index: int) -> Coordinates | None:
         image = self._images[index]
-        if not any(key.startswith("CTYPE") for key in image.hdu.header):
+        header = image.hdu.header.copy()
+        if header.get("INHERIT") is True:
+            header.extend(self._file.hdus[0].header, unique=True)
+        if not any(key.startswith("CTYPE") for key in header):
             return None
         from dimtarget.io._fits_sky import on_sky  # slow to import
 
         axes = [len(image.axes.sizes) - axis for axis in (image.axes.col_axis, image.axes.row_axis)]
         with _quietly():
-            return on_sky(image.hdu.header, self._file.hdus, axes)
+            return on_sky(header, self._file.hdus, axes)
 
 
 def _with_declared_axes(hdu: Any, options: SourceOptions) -> SourceOptions:

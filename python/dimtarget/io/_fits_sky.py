@@ -1,5 +1,6 @@
 """Pixels to ICRS, from whichever celestial frame a FITS header uses."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,20 @@ from astropy.wcs.utils import wcs_to_celestial_frame
 
 from dimtarget.io._coordinates import SKY, Coordinates, Floats
 
+_NUMERIC_KEY = re.compile(r"(CRVAL|CRPIX|CDELT|CROTA)\d|(CD|PC|PV)\d_\d+")
+
 
 def on_sky(header: Any, hdus: Any, axes: list[int]) -> Coordinates | None:
     """`axes` are the FITS numbers of the columns and the rows."""
     wcs = WCS(header, hdus, naxis=axes)
     if not wcs.has_celestial:
         return None
+    # WCSLIB skips a card that it cannot read, and takes 0 or 1 for whatever is missing.
+    for key in filter(_NUMERIC_KEY.fullmatch, header):
+        if not isinstance(header[key], int | float):
+            raise ValueError(f"{key} is {header[key]!r}, not a number")
+    if not any(f"CRVAL{axis}" in header for axis in axes):
+        raise ValueError("there is no CRVAL to place the picture")
     frame, lng, lat = _frame_of(wcs), wcs.wcs.lng, wcs.wcs.lat
 
     def of(row: Floats, col: Floats) -> tuple[Floats, Floats]:
