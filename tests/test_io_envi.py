@@ -59,6 +59,7 @@ def test_no_data_in_any_good_band_masks_the_pixel(tmp_path):
         ("1, 1, 1000, 2000, 30, 20, 11, North, WGS-84, units=Meters", [(1015, 1990), (1135, 1790)]),
         ("2.5, 1.5, 1000, 2000, 30, 20", [(970, 2000), (1090, 1800)]),
         ("1, 1, 1000, 2000, 10, 10, 11, North, WGS-84, Rotation=90.0", [(1005, 2005), (1105, 2045)]),
+        ("1, 1, 1000, 2000, 10, 10, 11, North, WGS-84, rotation=180", [(1005, 2005), (1045, 2105)]),
     ],
 )
 def test_map_coordinates(tmp_path, fields, places):
@@ -87,6 +88,11 @@ def test_broken_map_info_does_not_stop_the_reading(tmp_path, caplog):
 def test_header_that_cannot_be_used(tmp_path, more, message):
     with pytest.raises(io.ReadError, match=message):
         io.open_source(save(tmp_path, more))
+
+
+def test_the_header_of_another_program_is_named(tmp_path):
+    with pytest.raises(io.ReadError, match="is no ENVI header"):
+        io.open_source(save(tmp_path, header="NROWS 40\nNCOLS 50\n"))
 
 
 def test_a_folder_lists_the_data_among_its_files(tmp_path, caplog):

@@ -31,6 +31,35 @@ def test_orientation_is_that_of_viewers(tmp_path, name, value):
         assert_array_equal(window[..., 0], shown[1:5, 2:9])
 
 
+def test_exif_data_behind_the_pixels_of_a_png(tmp_path):
+    tags = Image.Exif()
+    tags[274] = 8
+    Image.fromarray(FILM[0]).save(path := tmp_path / "a.png", exif=tags)
+    data = path.read_bytes()
+    exif, pixels, end = (data.index(kind) - 4 for kind in (b"eXIf", b"IDAT", b"IEND"))
+    path.write_bytes(data[:exif] + data[pixels:end] + data[exif:pixels] + data[end:])
+    assert_array_equal(io.read_still(path).pixels, np.rot90(FILM[0]))
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.pgm"])
+@pytest.mark.parametrize("count", [1, 3])
+def test_pictures_joined_in_one_file_are_named(tmp_path, caplog, name, count):
+    Image.fromarray(FILM[0]).save(path := tmp_path / name)
+    path.write_bytes(path.read_bytes() * count)
+    io.read_still(path)
+    assert ("only the first" in caplog.text) == (count > 1)
+
+
+def test_netpbm_text_keeps_its_counts(tmp_path):
+    (tmp_path / "a.pgm").write_text("P2\n3 2\n1023\n0 1 2 # a row\n500 1000 1023\n")
+    assert io.read_still(tmp_path / "a.pgm").pixels.tolist() == [[0, 1, 2], [500, 1000, 1023]]
+
+
+def test_ink_in_jpeg_2000_is_dark(tmp_path):
+    Image.new("CMYK", (40, 32), (255, 0, 55, 0)).save(tmp_path / "a.jp2")
+    assert io.read_still(tmp_path / "a.jp2").pixels[0, 0].tolist() == [0, 255, 200]
+
+
 def test_damaged_exif_data_does_not_stop_the_reading(tmp_path):
     Image.fromarray(FILM[0]).save(tmp_path / "a.png", exif=b"Exif\0\0not what it should be")
     assert_array_equal(io.read_still(tmp_path / "a.png").pixels, FILM[0])
@@ -77,6 +106,22 @@ def test_jpeg_2000_keeps_sixteen_bits_and_a_fourth_band(tmp_path):
     assert_array_equal(io.read_still(tmp_path / "a.jp2").pixels, counts, strict=True)
 
 
+@pytest.mark.parametrize(
+    ("side", "text", "is_named"),
+    [
+        ("a.pgw", "10\n0\n0\n-10\n5\n5\n", True),
+        ("a.png.msk", "", True),
+        ("a.png.aux.xml", "<NoDataValue>0</NoDataValue>", True),
+        ("a.png.aux.xml", "<Histograms/>", False),
+    ],
+)
+def test_side_files_that_declare_something_are_named(tmp_path, caplog, side, text, is_named):
+    Image.fromarray(FILM[0]).save(tmp_path / "a.png")
+    (tmp_path / side).write_text(text)
+    io.read_still(tmp_path / "a.png")
+    assert (f"{side} is not read" in caplog.text) == is_named
+
+
 def test_plain_frames_carry_their_mask_to_the_detector(tmp_path):
     picture = np.dstack([np.random.default_rng(0).normal(100, 2, (64, 64)), np.full((64, 64), 255)])
     picture[10:12, 10:12, 0] = picture[40:42, 40:42, 0] = 160
@@ -115,6 +160,7 @@ def test_a_folder_takes_every_picture_and_names_the_rest(tmp_path, caplog):
         "z_-1.5 z_-1.25 z_0.0 z_0.25",
         "2021-9-30 2021-10-1 2021-10-02",
         "1617000000.123456788 1617000000.123456789 1617000000.5",
+        "t0 t5e-05 t0.0001 t2.5e-03 t1",
         "a a_2 a_10 b",
     ],
 )

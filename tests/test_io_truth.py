@@ -75,6 +75,19 @@ def test_yolo_polygons_and_further_columns(tmp_path, pictures, line):
     assert target[:-1] == pytest.approx(TARGET)
 
 
+@pytest.mark.parametrize(
+    ("line", "box"),
+    [
+        ("0 0.5 0.1 0.5 0.9 0.55 0.9 0.55 0.1", (4.5, 20.5, 8, 2)),
+        ("0 0.9 0.8 1 0.8 1 1", (8.5, 37.5, 2, 4)),
+        ("0 0.8 0 0.9 0 0.9 0.2 0 0.2 0 0", (0.5, 17.5, 2, 36)),
+    ],
+)
+def test_a_polygon_is_not_taken_for_a_box_that_leaves_the_image(tmp_path, pictures, line, box):
+    truth = io.read_truth(write(tmp_path / "labels", {"f2.txt": line}), images=[pictures])
+    assert truth["f2", 0].tolist()[0][:4] == pytest.approx(box)
+
+
 def test_labels_beside_the_frames_of_a_clip(pictures):
     write(pictures, {"f10.txt": BOX})
     assert listed(io.read_truth(pictures, clip=pictures)) == {("run", 1): [(*TARGET, "1")]}

@@ -170,7 +170,7 @@ def test_a_cut_in_a_fragment_shows(tmp_path, kept):
     path = encode(tmp_path / "a.mp4", moving(), "h264", B_FRAMES, layout="frag_keyframe+empty_moov")
     data = path.read_bytes()
     path.write_bytes(data[: data.rindex(b"moof") - 4 + kept])
-    with pytest.raises(io.ReadError, match="cut short"):
+    with pytest.raises(io.ReadError, match="damaged"):
         list(io.frames(path))
 
 

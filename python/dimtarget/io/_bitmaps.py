@@ -3,6 +3,7 @@
 Pillow's format classes are used directly because `Image.open` applies a lower size limit than ours.
 """
 
+import re
 import struct
 from contextlib import suppress
 from dataclasses import replace
@@ -17,11 +18,13 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from dimtarget.io._frame import Frame, Window, check_size, check_stored, crop, make_frame
+from dimtarget.io._notes import note
 from dimtarget.io._orientation import EXIF_TAG, Orientation
 from dimtarget.io._source import IndexedSource, SourceOptions
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "JPEG2000")
 _PLAIN_MODES = ("L", "LA", "RGB", "RGBA", "I", "I;16", "F")
+_ENDINGS = {"JPEG": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82", "PPM": b""}
 _MP_ENTRIES = 0xB002
 _PNG_DEPTH = 24  # the byte that holds it
 
@@ -59,10 +62,20 @@ class BitmapSource(IndexedSource):
         check_size(image.height, image.width)
         self._orientation = Orientation()
         with suppress(SyntaxError, ValueError, struct.error):  # viewers ignore damaged Exif data
-            # The method of PNG files would decode the pixels, to look for Exif data behind them.
-            self._orientation = Orientation.from_exif(Image.Image.getexif(image).get(EXIF_TAG))
+            # The method of PNG files decodes the pixels, to look for Exif data behind them.
+            is_behind = self._format == "PNG" and "exif" not in image.info and b"eXIf" in self._content
+            tags = self._header().getexif() if is_behind else Image.Image.getexif(image)
+            self._orientation = Orientation.from_exif(tags.get(EXIF_TAG))
         self.shape = self._orientation.shape(image.height, image.width)
         self._numbers = self._frame_numbers()
+        if (
+            image.format in _ENDINGS
+            and self._content.find(_ENDINGS[image.format] + self._content[:12], 1) > 0
+        ):
+            note(
+                self.path,
+                "only the first of its joined pictures is read; split it, or name Motion JPEG .mjpeg",
+            )
 
     def _header(self) -> Any:
         self._file.seek(0)
@@ -115,10 +128,14 @@ class BitmapSource(IndexedSource):
                 return imagecodecs.png_decode(self._content)
             if self._content[_PNG_DEPTH] == 16:
                 return imagecodecs.apng_decode(self._content, index)
-        if self._format == "JPEG2000":
+        if self._format == "JPEG2000" and self._image.mode != "CMYK":
             return imagecodecs.jpeg2k_decode(self._content)
-        if self._format == "PPM" and (tile := self._header().tile[0])[0] == "ppm":
-            return self._unscaled_netpbm(offset=tile[2], largest=tile[3][-1])
+        if (
+            self._format == "PPM"
+            and (tile := self._header().tile[0])[0].startswith("ppm")
+            and self._image.mode != "1"
+        ):
+            return self._unscaled_netpbm(offset=tile[2], largest=tile[3][-1], is_text=tile[0] != "ppm")
         image = self._seek(self._numbers[index])
         if image.mode not in _PLAIN_MODES or (self.is_clip and image.mode in ("L", "LA")):
             image = image.convert("RGBA" if image.has_transparency_data else "RGB")
@@ -129,8 +146,10 @@ class BitmapSource(IndexedSource):
     def _content(self) -> bytes:
         return self.path.read_bytes()
 
-    def _unscaled_netpbm(self, offset: int, largest: int) -> NDArray[Any]:
+    def _unscaled_netpbm(self, offset: int, largest: int, is_text: bool) -> NDArray[Any]:
         shape = self._image.height, self._image.width, len(self._image.getbands())
         dtype = np.dtype(">u2" if largest > 255 else "u1")
+        if is_text:
+            return np.array(re.sub(b"#.*", b"", self._content[offset:]).split(), dtype).reshape(shape)
         check_stored(offset + int(np.prod(shape)) * dtype.itemsize, len(self._content))
         return np.ndarray(shape, dtype, self._content, offset).copy()

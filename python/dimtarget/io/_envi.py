@@ -71,11 +71,15 @@ class EnviSource(IndexedSource):
         angle = math.radians(float(turn[1])) if turn else 0  # anticlockwise
         cos, sin = math.cos(angle), math.sin(angle)
         steps = [[width * cos, height * sin], [width * sin, -height * cos]]
+        if turn and abs(float(turn[1])) == 180:  # how GDAL writes and reads a map with south at the top
+            steps = [[width, 0], [0, height]]
         return on_map(steps, (col - 1.5, row - 1.5), (x, y))  # ENVI's (1, 1) is the first pixel's corner
 
 
 def _read_header(path: Path) -> dict[str, str]:
     entries = _ENTRY.findall(read_text(path, has_names=False).casefold())
+    if not entries:
+        raise ValueError(f"{path.name} is no ENVI header; other programs use that suffix too")
     header = {" ".join(key.split()): (listed or plain).strip() for key, listed, plain in entries}
     envi.check_compatibility(header)
     if "spectral library" in header.get("file type", ""):

@@ -1,5 +1,6 @@
 """Opening a file or folder, whatever its format."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -13,6 +14,7 @@ from dimtarget.io._arrays import NpySource
 from dimtarget.io._bitmaps import BitmapSource, bitmap_format
 from dimtarget.io._coordinates import Coordinates
 from dimtarget.io._frame import Frame, Window
+from dimtarget.io._notes import note
 from dimtarget.io._paths import FRAME_SUFFIXES, IMAGE_SUFFIXES, VIDEO_SUFFIXES, StrPath, images_in, suffix_of
 from dimtarget.io._source import IndexedSource, ReadError, Source, SourceOptions, reading
 from dimtarget.io._tiff import TiffSource
@@ -55,6 +57,7 @@ def open_source(path: StrPath, **options: Unpack[SourceOptions]) -> Source:
     try:
         with reading(path):
             source._open()
+            _note_side_files(source)
     except BaseException:
         source.close()
         raise
@@ -99,6 +102,20 @@ def read_mask(path: StrPath) -> NDArray[np.bool_]:
 def marked_pixels(frame: Frame) -> NDArray[np.bool_]:
     marked = np.asarray(np.atleast_3d(frame.pixels).any(axis=-1))
     return marked if frame.mask is None else marked & ~frame.mask
+
+
+def _note_side_files(source: Source) -> None:
+    """GIS programs keep beside a picture what its format has no room for."""
+    path, suffix = source.path, source.path.suffix
+    if not suffix:
+        return
+    worlds = map(path.with_suffix, (f"{suffix[:2]}{suffix[-1]}w", f"{suffix}w", ".wld"))
+    sides = [file for file in worlds if file != path and file.is_file() and not source.coordinates]
+    sides += filter(Path.is_file, [Path(f"{path}.msk")])
+    if (extras := Path(f"{path}.aux.xml")).is_file() and suffix_of(path) in FRAME_SUFFIXES:
+        sides += [extras] * bool(re.search(b"<NoDataValue|<GeoTransform", extras.read_bytes()))
+    for file in sides:
+        note(path, f"{file.name} is not read; gdal_translate -of COG takes it into the picture")
 
 
 def _require_one_frame(source: Source) -> None:

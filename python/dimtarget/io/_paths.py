@@ -124,5 +124,8 @@ def _in_numeric_order(files: Iterable[Path]) -> list[Path]:
     has_signs = is_hyphen_optional or re.search(r"(^|[/_=])-\d", text)
     has_counters = re.search(r"(?<!\d)\.\d|\.\d+0(?!\d)", text) and not has_signs
     has_decimals = re.search(r"\d\.\d", text) and not has_counters
-    kind = (ns.FLOAT | ns.NOEXP if has_decimals else ns.INT) | (ns.SIGNED if has_signs else ns.UNSIGNED)
+    kind = ns.FLOAT | ns.NOEXP if has_decimals else ns.INT
+    if re.search(r"(?<![\da-f.])\d(\.\d+)?e[-+]\d+(?![\da-f])", text):  # 5e-04, and no part of a UUID
+        kind = ns.FLOAT
+    kind |= ns.SIGNED if has_signs else ns.UNSIGNED
     return natsorted(ordered, key=names.__getitem__, alg=kind)  # stable, so long numbers keep their order

@@ -11,6 +11,7 @@ from dimtarget.io._numbers import parse_number
 CLASS_LIST = "classes.txt"
 _FIELDS = ("class", "x", "y", "width", "height")
 _OVERHANG = 0.25  # of the image; the corners of a turned box may lie outside it
+_BOX_OVERHANG = 0.05  # an upright box is clipped to it, or nearly
 
 Box = tuple[float, float, float, float]
 
@@ -52,12 +53,18 @@ def _polygon(where: str, cells: list[str]) -> list[float]:
     Either may end in a confidence and a track, and a box may have key points.
     """
     values = [math.nan if (value := parse_number(cell, ".")) is None else value for cell in cells]
-    if len(values) % 2 == 0 and cells[-1].isdecimal() and (len(values) == 6 or values[-1] > 1):
+    x, y, width, height = values[:4]
+    may_be_box = max(abs(x - 0.5) + width / 2, abs(y - 0.5) + height / 2) < 0.5 + _BOX_OVERHANG
+    if (
+        len(values) % 2 == 0
+        and cells[-1].isdecimal()
+        and ((len(values) == 6 and may_be_box) or values[-1] > 1)
+    ):
         values = values[:-2]  # a confidence and a track
     corners = values[: len(values) // 2 * 2]
     if len(corners) < 6 or not all(-_OVERHANG <= value <= 1 + _OVERHANG for value in corners):
         return []
-    if _has_key_points(values):
+    if may_be_box and _has_key_points(values):
         return []
     if len(corners) == 6 and _is_small_box(values):
         raise ValueError(f"{where}: this could be a triangle, or a box with further columns; delete those")
