@@ -11,6 +11,7 @@ from PIL import Image
 from scipy import stats
 
 import dimtarget as dt
+from command_line import start
 from dimtarget import batch, experiments
 from dimtarget.cli import main
 from dimtarget.experiments import _detection
@@ -130,7 +131,7 @@ def test_stages_by_name_reach_the_detector(option):
 
 
 def test_the_shipped_verifier_is_the_default_and_a_file_replaces_it():
-    options = "seeds = 3\n[options]\nframes = 1\namplitude = 50\npfa = 1e-4\n[methods]\n"
+    options = "seeds = 3\n[options]\nframes = 1\npfa = 1e-5\n[methods]\n"
     own = Path(__file__).parent / "fixtures" / "verifier-v1.dtm"
     methods = f"a = {{}}\nb = {{ verifier = 'infrared' }}\nc = {{ verifier_file = '{own}' }}"
     default, named, other = means(experiments.run(written(HEAD + options + methods)), "false_per_frame")
@@ -249,3 +250,21 @@ def test_frames_beyond_a_clips_boxes_are_scored_only_if_declared_empty():
     options = '[options]\nimages = "clip.npy"\ntruth = "clip.csv"\nstream = false\npfa = 1e-9\nsize = 1'
     text = f'version = 1\nstudy = "data"\n{options}\n[grid]\nunlabelled_empty = [false, true]'
     assert_allclose(means(experiments.run(written(text)), "false_per_frame"), [0, 0.6])
+
+
+TINY = HEAD + 'title = "Café"\nseeds = 1\n[options]\nframes = 1\nshape = [48, 48]'
+
+
+@pytest.mark.parametrize("name", ["results.csv", "results.json", "results.png"])
+def test_someone_elses_results_are_not_replaced(name):
+    Path("out").mkdir()
+    Path("out", name).write_text("[1, 2]")
+    with pytest.raises(ValueError, match=f"{name} is not dimtarget's"):
+        experiments.run(written(TINY), output="out")
+    assert {path.name: path.read_text() for path in Path("out").iterdir()} == {name: "[1, 2]"}
+
+
+def test_a_title_beyond_the_locales_letters_is_printed(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    with start(f"experiment {written(TINY)}") as command:
+        assert command.communicate()[0].startswith(rb"Caf\xe9") and command.returncode == 0

@@ -5,6 +5,7 @@ Each public module here is a subcommand, with `HELP`, `DESCRIPTION`, `add_argume
 
 import argparse
 import importlib
+import io
 import logging
 import os
 import pkgutil
@@ -43,6 +44,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         logging.getLogger(codec).setLevel(logging.CRITICAL)
     if argv is None:  # the process is ours
         _interrupt.watch_for_signals()
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a title or a class may be beyond the locale's letters
+            sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with printing_the_log():
             return int(args.run(args))

@@ -5,6 +5,7 @@ import io
 import json
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -40,6 +41,7 @@ class Results:
 
     def save(self, folder: StrPath) -> None:
         """Write results.csv, results.png, and the experiment and versions as results.json."""
+        require_own_files(folder)
         text = io.StringIO()
         rows = ([protect_text(x) if isinstance(x, str) else x for x in row] for row in self.table.tolist())
         csv.writer(text).writerows([self.table.dtype.names or (), *rows])
@@ -47,8 +49,8 @@ class Results:
         picture = io.BytesIO()
         self.plot().savefig(picture, format="png", dpi=120)
         for name, content in {
+            "results.json": json.dumps(about, indent=2, default=str).encode(),  # first: it vouches for all
             "results.csv": text.getvalue().encode(),
-            "results.json": json.dumps(about, indent=2, default=str).encode(),
             "results.png": picture.getvalue(),
         }.items():
             with atomic_write(Path(folder, name), inputs=self.experiment.inputs()) as stream:
@@ -63,6 +65,16 @@ class Results:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
         return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+
+
+def require_own_files(folder: StrPath) -> None:
+    """The user named the folder, but not the files in it."""
+    with suppress(OSError, ValueError, TypeError):
+        if {"dimtarget", "experiment"} <= set(json.loads(Path(folder, "results.json").read_bytes())):
+            return
+    for path in (Path(folder, f"results.{suffix}") for suffix in ("json", "csv", "png")):
+        if path.exists():
+            raise ValueError(f"{path} is not dimtarget's and is not overwritten; choose another folder")
 
 
 def summarise(experiment: Experiment, cells: Sequence[Sequence[Mapping[str, Ratio]]]) -> Results:

@@ -8,7 +8,7 @@ from typing import Any
 
 from dimtarget import batch
 from dimtarget.experiments._file import MAX_TRIALS, STUDIES, Experiment, load
-from dimtarget.experiments._results import Results, summarise
+from dimtarget.experiments._results import Results, require_own_files, summarise
 from dimtarget.experiments._study import Options, Ratio
 from dimtarget.io import StrPath
 
@@ -48,6 +48,7 @@ def run(
     if output is not None:
         if Path(output).resolve() in map(Path.resolve, experiment.inputs()):
             raise ValueError(f"{output} is an input; choose another folder for the results")
+        require_own_files(output)
         Path(output).mkdir(exist_ok=True)
         journal = Path(output, "trials.journal")
 
