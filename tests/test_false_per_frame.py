@@ -62,6 +62,8 @@ def test_the_tiles_of_a_mosaic_share_it(tmp_path):
     found, summary = dt.detect(tmp_path / "mosaic.npy", false_per_frame=60, tile=200, return_summary=True)
     assert (summary.valid_pixels, summary.expected_false) == (300_000, pytest.approx(60))
     assert len(found) == pytest.approx(60, rel=0.5)
+    with pytest.raises(ValueError, match="false_per_frame must be below the 300000 pixels"):
+        dt.detect(tmp_path / "mosaic.npy", false_per_frame=300_000, tile=200)
 
 
 def test_score_maps_and_calibrations_do_not_depend_on_it():

@@ -90,7 +90,7 @@ def open_journal(path: StrPath | None) -> Iterator[Journal]:
             yield Journal(database, path)
     except (sqlite3.Error, pickle.UnpicklingError) as error:
         is_damage = type(error) is sqlite3.DatabaseError
-        advice = "; delete it to start again" if is_damage else ""
+        advice = "; move or delete it to start again" if is_damage else ""
         raise OSError(f"cannot use the journal {path}: {error}{advice}") from error
 
 

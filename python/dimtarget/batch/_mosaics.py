@@ -29,6 +29,8 @@ def cut_mosaic(whole: Piece, tile: int) -> list[Piece]:
             raise ValueError(f"tiles are for one large picture, not {source.count} frames")
         shape = source.shape
     if (budget := search.options.get("false_per_frame")) is not None:  # all the tiles share it
+        if budget >= math.prod(shape):
+            raise ValueError(f"false_per_frame must be below the {math.prod(shape)} pixels, not {budget:g}")
         shared = {"pfa": budget / math.prod(shape), "false_per_frame": None}
         search = replace(search, options={**search.options, **shared})
     overlap = max(_OVERLAP, math.ceil(6 * np.max(search.options.get("size", 0), initial=0)))

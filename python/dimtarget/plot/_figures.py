@@ -21,15 +21,21 @@ if TYPE_CHECKING:
 _MAX_NAMED_TRACKS = 40
 
 
-def stages(image: ArrayLike, *, mask: ArrayLike | None = None, **options: Unpack[Options]) -> "Figure":
+def stages(
+    image: ArrayLike,
+    *,
+    mask: ArrayLike | None = None,
+    variance: ArrayLike | None = None,
+    **options: Unpack[Options],
+) -> "Figure":
     """A 2-D frame, its scores and its detections, side by side.
 
     It takes the options of `detect`. If `predictor=` is an object, its residual follows the frame.
     """
     if np.ndim(image) != 2:
         raise ValueError(f"stages takes one grey frame, (row, col), not shape {np.shape(image)}")
-    found, _ = search_array(image, mask=mask, **options)
-    scores = score_map(image, mask=mask, **options)
+    found, _ = search_array(image, mask=mask, variance=variance, **options)
+    scores = score_map(image, mask=mask, variance=variance, **options)
     frame = stretch(image, mask=mask)
     panels: dict[str, tuple[ArrayLike, dict[str, Any]]] = {"Frame": (frame, {})}
     if isinstance(predictor := options.get("predictor"), Predictor):
