@@ -138,6 +138,7 @@ def test_a_mosaic_has_each_target_once_also_on_the_seams(client, tmp_path):
     points[0, 48::64] = 400
     image = np.random.default_rng(0).normal(1000, 3, points.shape) + gaussian_filter(points, 1.2)
     header = fits.Header({"CTYPE1": "RA---TAN", "CTYPE2": "DEC--TAN", "CDELT1": 1e-4, "CDELT2": 1e-4})
+    header.update(CRVAL1=30, CRVAL2=0, CRPIX1=1, CRPIX2=1)
     fits.writeto(path := tmp_path / "mosaic.fits", image, header)
     mask = np.zeros(image.shape, bool)
     mask[300:400, 400:600] = True

@@ -418,9 +418,9 @@ def test_the_same_command_resumes_after_a_signal(cli, workers, stop):
 @pytest.mark.parametrize(
     ("line", "culprit"),
     [
-        ("clip.npy -o found.csv", "found.csv"),
+        ("clip.npy --clip -o found.csv", "found.csv"),
         ("frames -o found.csv", "found.csv"),
-        ("clip.npy --video v.mp4", "v.mp4"),
+        ("clip.npy --clip --video v.mp4", "v.mp4"),
     ],
 )
 def test_a_full_disk_leaves_earlier_files_whole(cli, line, culprit):
