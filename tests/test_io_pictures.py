@@ -55,8 +55,21 @@ def test_netpbm_text_keeps_its_counts(tmp_path):
     assert io.read_still(tmp_path / "a.pgm").pixels.tolist() == [[0, 1, 2], [500, 1000, 1023]]
 
 
+def test_the_map_of_a_jpeg_2000_file_is_named(tmp_path, caplog):
+    content = imagecodecs.jpeg2k_encode(FILM[0], codecformat="jp2")
+    box = b"\0\0\0\x18uuid" + bytes.fromhex("b14bf8bd083d4b43a5ae8cd7d5a6ce03")
+    end = content.index(b"jp2c") - 4
+    (tmp_path / "a.jp2").write_bytes(content[:end] + box + content[end:])
+    with io.open_source(tmp_path / "a.jp2") as source:
+        assert source.coordinates == ()
+    assert "coordinates are left out" in caplog.text
+
+
 def test_ink_in_jpeg_2000_is_dark(tmp_path):
-    Image.new("CMYK", (40, 32), (255, 0, 55, 0)).save(tmp_path / "a.jp2")
+    ink = np.full((32, 40, 4), (255, 0, 55, 0), np.uint8)
+    content = imagecodecs.jpeg2k_encode(ink, codecformat="jp2")
+    space = content.index(b"colr") + 10
+    (tmp_path / "a.jp2").write_bytes(content[:space] + b"\x0c" + content[space + 1 :])  # the code of CMYK
     assert io.read_still(tmp_path / "a.jp2").pixels[0, 0].tolist() == [0, 255, 200]
 
 

@@ -201,6 +201,16 @@ def test_colour_in_one_page_of_a_stack(tmp_path, monkeypatch):
     assert_array_equal(list(io.frames(path, channel_axis=-1)), stack)
 
 
+def test_grey_pages_stored_as_colour_are_decoded_once(tmp_path, monkeypatch):
+    tifffile.imwrite(path := tmp_path / "a.tif", np.stack([STACK] * 3, -1), photometric="rgb")
+    decoded, decode = [], tifffile.TiffPage.asarray
+    monkeypatch.setattr(
+        tifffile.TiffPage, "asarray", lambda x, **more: decoded.append(x) or decode(x, **more)
+    )
+    assert_array_equal(list(io.frames(path)), STACK, strict=True)
+    assert len(decoded) <= len(STACK) + 1  # the first is what prompts the look
+
+
 def test_black_frame_of_a_colour_stack_keeps_its_bands(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", np.stack([0 * CUBE, CUBE]), photometric="rgb")
     assert [frame.shape for frame in io.frames(tmp_path / "a.tif")] == [CUBE.shape] * 2

@@ -220,6 +220,27 @@ def test_plain_pages_are_bands_if_the_user_says_so(path):
     assert_array_equal(io.read_still(path, channel_axis=0).pixels, np.moveaxis(pixels("TYX"), 0, -1))
 
 
+def test_four_planes_that_tifffile_saved_as_colours_are_named(path, caplog):
+    tifffile.imwrite(path, pixels("TYX")[:4], photometric="rgb", planarconfig="separate")
+    assert io.read_still(path).pixels.shape == (20, 36, 3)
+    assert "4 planes are stored as colours" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("item", "named"),
+    [
+        ('name="NODATA_VALUES">0', "NODATA_VALUES"),
+        ('name="SCALE" sample="0" role="scale">-0.5', "a negative scale"),
+        ('name="SCALE" sample="0" role="scale">1e-4', None),
+    ],
+)
+def test_gdal_metadata_that_would_change_the_search_is_named(path, caplog, item, named):
+    xml = f"<GDALMetadata><Item {item}</Item></GDALMetadata>"
+    tifffile.imwrite(path, pixels(), extratags=[(42112, "s", 0, xml, True)])
+    assert_array_equal(io.read_still(path).pixels, pixels())
+    assert f"has {named}" in caplog.text if named else not caplog.text
+
+
 def test_gaps_in_lerc_are_nan(path):
     stored = pixels(dtype="f4")[:16, :32].copy()
     packed = imagecodecs.lerc_encode(stored, masks=stored > 40)

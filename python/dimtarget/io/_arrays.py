@@ -68,10 +68,6 @@ def _doubt_frames(path: Path, count: int, height: int, width: int) -> None:
 
 
 class NpySource(IndexedSource):
-    @property
-    def count(self) -> int:
-        return self._axes.count
-
     def _open(self) -> None:
         try:
             with np.errstate(over="raise"):
@@ -83,7 +79,7 @@ class NpySource(IndexedSource):
         self._resources.callback(delattr, self, "_array")  # a mapping holds its file open
         check_type(self._array.dtype)
         self._axes = ArrayAxes(self.path, self._array.shape, self._options)
-        self.shape, self.planes = self._axes.shape, self._axes.planes
+        self.count, self.shape, self.planes = self._axes.count, self._axes.shape, self._axes.planes
 
     def _read(self, index: int, window: Window | None) -> Frame:
         return make_frame(self._axes.samples(self._array, index, window))

@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
-from pathlib import Path
 from typing import Any
 
 import imagecodecs
@@ -20,11 +19,12 @@ from PIL import Image
 from dimtarget.io._frame import Frame, Window, check_size, check_stored, crop, make_frame
 from dimtarget.io._notes import note
 from dimtarget.io._orientation import EXIF_TAG, Orientation
-from dimtarget.io._source import IndexedSource, SourceOptions
+from dimtarget.io._source import IndexedSource
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "JPEG2000")
 _PLAIN_MODES = ("L", "LA", "RGB", "RGBA", "I", "I;16", "F")
 _ENDINGS = {"JPEG": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82", "PPM": b""}
+_GEOJP2 = b"uuid\xb1\x4b\xf8\xbd"
 _MP_ENTRIES = 0xB002
 _PNG_DEPTH = 24  # the byte that holds it
 
@@ -40,24 +40,13 @@ def bitmap_format(start: bytes) -> str | None:
 
 
 class BitmapSource(IndexedSource):
-    def __init__(self, path: Path, options: SourceOptions, format: str) -> None:
-        super().__init__(path, options)
-        self._format = format
-
-    @property
-    def count(self) -> int:
-        return len(self._numbers)
-
-    @property
-    def is_clip(self) -> bool:
-        return self.count > 1 and self._format != "JPEG"  # whose frames are views, such as a stereo pair
-
-    @property
-    def frame_rate(self) -> float | None:
+    @cached_property
+    def frame_rate(self) -> float | None:  # type: ignore[override]
         return (self.count - 1) / self._times[-1] if self._times else None
 
     def _open(self) -> None:
         self._file = self._resources.enter_context(self.path.open("rb"))
+        self._format = bitmap_format(self._file.read(32).ljust(32)) or ""
         self._image = image = self._header()
         check_size(image.height, image.width)
         self._orientation = Orientation()
@@ -68,14 +57,13 @@ class BitmapSource(IndexedSource):
             self._orientation = Orientation.from_exif(tags.get(EXIF_TAG))
         self.shape = self._orientation.shape(image.height, image.width)
         self._numbers = self._frame_numbers()
-        if (
-            image.format in _ENDINGS
-            and self._content.find(_ENDINGS[image.format] + self._content[:12], 1) > 0
-        ):
-            note(
-                self.path,
-                "only the first of its joined pictures is read; split it, or name Motion JPEG .mjpeg",
-            )
+        self.count = len(self._numbers)
+        self.is_clip = (
+            self.count > 1 and self._format != "JPEG"
+        )  # whose frames are views, as of a stereo pair
+        ending = _ENDINGS.get(image.format)
+        if ending is not None and self._content.find(ending + self._content[:12], 1) > 0:
+            note(self.path, "only the first of its pictures is read; split it, or name Motion JPEG .mjpeg")
 
     def _header(self) -> Any:
         self._file.seek(0)
@@ -115,10 +103,13 @@ class BitmapSource(IndexedSource):
         samples = self._samples(index)
         # A fourth channel of JPEG 2000 is a band, such as infrared, unless the file defines its channels.
         may_have_alpha = self._format != "JPEG2000" or b"cdef" in self._content.partition(b"jp2c")[0][:4096]
-        frame = make_frame(
-            samples, alpha=-1 if may_have_alpha and samples.shape[2:] in ((2,), (4,)) else None
-        )
+        has_alpha = may_have_alpha and samples.shape[2:] in ((2,), (4,))
+        frame = make_frame(samples, alpha=-1 if has_alpha else None)
         return crop(self._orientation.show(replace(frame, time=time)), window)
+
+    def _read_coordinates(self, index: int) -> None:
+        if self._format == "JPEG2000" and _GEOJP2 in self._content:
+            raise ValueError("GeoJP2 is not read; gdal_translate -of COG makes it a GeoTIFF")
 
     def _samples(self, index: int) -> NDArray[Any]:
         """Pillow cuts colour to 8 bits, so the formats that can hold more are decoded otherwise."""
@@ -130,12 +121,8 @@ class BitmapSource(IndexedSource):
                 return imagecodecs.apng_decode(self._content, index)
         if self._format == "JPEG2000" and self._image.mode != "CMYK":
             return imagecodecs.jpeg2k_decode(self._content)
-        if (
-            self._format == "PPM"
-            and (tile := self._header().tile[0])[0].startswith("ppm")
-            and self._image.mode != "1"
-        ):
-            return self._unscaled_netpbm(offset=tile[2], largest=tile[3][-1], is_text=tile[0] != "ppm")
+        if self._format == "PPM" and self._image.mode != "1" and self._header().tile[0][0] != "raw":
+            return self._unscaled_netpbm()
         image = self._seek(self._numbers[index])
         if image.mode not in _PLAIN_MODES or (self.is_clip and image.mode in ("L", "LA")):
             image = image.convert("RGBA" if image.has_transparency_data else "RGB")
@@ -146,10 +133,11 @@ class BitmapSource(IndexedSource):
     def _content(self) -> bytes:
         return self.path.read_bytes()
 
-    def _unscaled_netpbm(self, offset: int, largest: int, is_text: bool) -> NDArray[Any]:
+    def _unscaled_netpbm(self) -> NDArray[Any]:
+        decoder, _, offset, (*_, largest) = self._header().tile[0]
         shape = self._image.height, self._image.width, len(self._image.getbands())
         dtype = np.dtype(">u2" if largest > 255 else "u1")
-        if is_text:
+        if decoder == "ppm_plain":
             return np.array(re.sub(b"#.*", b"", self._content[offset:]).split(), dtype).reshape(shape)
         check_stored(offset + int(np.prod(shape)) * dtype.itemsize, len(self._content))
         return np.ndarray(shape, dtype, self._content, offset).copy()

@@ -11,7 +11,8 @@ from dimtarget.io._coordinates import Coordinates, on_map
 from dimtarget.io._csv import read_text
 from dimtarget.io._frame import Frame, Window, check_stored, check_type, make_frame
 from dimtarget.io._no_data import holds_value, without_missing
-from dimtarget.io._source import IndexedSource, SourceOptions, needs_extra
+from dimtarget.io._paths import envi_header
+from dimtarget.io._source import IndexedSource, needs_extra
 
 with needs_extra("envi"):
     from spectral.io import envi
@@ -22,18 +23,13 @@ _AXES = {"bsq": (2, 0, 1), "bil": (0, 2, 1), "bip": (0, 1, 2)}  # the stored ord
 
 
 class EnviSource(IndexedSource):
-    def __init__(self, path: Path, options: SourceOptions, header: Path) -> None:
-        super().__init__(path, options)
-        self._header_path = header
-
-    @property
-    def count(self) -> int:
-        return 1
+    count = 1
 
     def _open(self) -> None:
-        self._header = header = _read_header(self._header_path)
-        data = self._data_file() if self.path == self._header_path else self.path
-        self.files = [self._header_path, data]
+        header_path = envi_header(self.path) or self.path
+        self._header = header = _read_header(header_path)
+        data = self._data_file() if self.path == header_path else self.path
+        self.files = [header_path, data]
         layout, order = envi.gen_params(header), _AXES[header["interleave"]]
         dtype, sizes = np.dtype(layout.dtype), (layout.nrows, layout.ncols, layout.nbands)
         check_type(dtype)

@@ -9,7 +9,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -88,14 +87,6 @@ class _Image:
 class FitsSource(IndexedSource):
     """The frames of one image, or several pictures, such as the chips of a camera, as a frame each."""
 
-    @property
-    def count(self) -> int:
-        return len(self._images) * self._images[0].axes.count
-
-    @property
-    def is_clip(self) -> bool:
-        return self._images[0].axes.count > 1
-
     def _open(self) -> None:
         with _quietly():
             self._file = file = self._open_file(self.path)
@@ -107,7 +98,8 @@ class FitsSource(IndexedSource):
                     f"choose one of the images {file.listed(*numbers)} by extension (--extension)"
                 )
             axes = self._images[0].axes
-            self.shape, self.planes = axes.shape, axes.planes
+            self.count, self.shape, self.planes = len(numbers) * axes.count, axes.shape, axes.planes
+            self.is_clip, self._headers = axes.count > 1, len(numbers)
             self._noise = [] if variance is None else self._open_noise(variance, numbers)
 
     def _open_file(self, path: Path) -> _File:
@@ -195,10 +187,6 @@ class FitsSource(IndexedSource):
         return replace(frame, variance=variance).masked(
             invalid if stored.mask is None else invalid | stored.mask
         )
-
-    @cached_property
-    def _coordinates(self) -> list[Coordinates | None]:
-        return [self._usable_coordinates(number) for number in range(len(self._images))]
 
     def _read_coordinates(self, index: int) -> Coordinates | None:
         image = self._images[index]

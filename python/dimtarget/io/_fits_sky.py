@@ -19,13 +19,13 @@ def on_sky(header: Any, hdus: Any, axes: list[int]) -> Coordinates | None:
     wcs = WCS(header, hdus, naxis=axes)
     if not wcs.has_celestial:
         return None
+    frame, lng, lat = _frame_of(wcs), wcs.wcs.lng, wcs.wcs.lat
     # WCSLIB skips a card that it cannot read, and takes 0 or 1 for whatever is missing.
     for key in filter(_NUMERIC_KEY.fullmatch, header):
         if not isinstance(header[key], int | float):
             raise ValueError(f"{key} is {header[key]!r}, not a number")
     if not any(f"CRVAL{axis}" in header for axis in axes):
         raise ValueError("there is no CRVAL to place the picture")
-    frame, lng, lat = _frame_of(wcs), wcs.wcs.lng, wcs.wcs.lat
 
     def of(row: Floats, col: Floats) -> tuple[Floats, Floats]:
         world = wcs.all_pix2world(col, row, 0)

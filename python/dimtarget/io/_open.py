@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -15,7 +14,15 @@ from dimtarget.io._bitmaps import BitmapSource, bitmap_format
 from dimtarget.io._coordinates import Coordinates
 from dimtarget.io._frame import Frame, Window
 from dimtarget.io._notes import note
-from dimtarget.io._paths import FRAME_SUFFIXES, IMAGE_SUFFIXES, VIDEO_SUFFIXES, StrPath, images_in, suffix_of
+from dimtarget.io._paths import (
+    FRAME_SUFFIXES,
+    IMAGE_SUFFIXES,
+    VIDEO_SUFFIXES,
+    StrPath,
+    envi_header,
+    images_in,
+    suffix_of,
+)
 from dimtarget.io._source import IndexedSource, ReadError, Source, SourceOptions, reading
 from dimtarget.io._tiff import TiffSource
 
@@ -136,54 +143,34 @@ def _file_source(path: Path, options: SourceOptions) -> Source:
         return FitsSource(path, options)
     if options.get("variance") is not None:
         raise ReadError(f"{path}: only FITS files take a variance map")
-    source: Source
+    kind: type[Source]
     if start.startswith(b"\x93NUMPY"):
-        source = NpySource(path, options)
-    elif header := path if start.startswith(b"ENVI") or suffix_of(path) == ".hdr" else _envi_header(path):
+        kind = NpySource
+    elif start.startswith(b"ENVI") or suffix_of(path) == ".hdr" or envi_header(path):
         from dimtarget.io._envi import EnviSource
 
-        source = EnviSource(path, options, header)
+        kind = EnviSource
     elif start[:2] in (b"II", b"MM"):
         return TiffSource(path, options)
-    elif suffix_of(path) not in VIDEO_SUFFIXES and (
-        kind := bitmap_format(start)
-    ):  # bare MJPEG starts as JPEG
-        source = BitmapSource(path, options, kind)
+    elif suffix_of(path) not in VIDEO_SUFFIXES and bitmap_format(start):  # bare MJPEG starts as JPEG
+        kind = BitmapSource
     else:
         from dimtarget.io._video import VideoSource
 
         return VideoSource(path, options)
     if options.get("extension") is not None:
         raise ReadError(f"{path}: only FITS, TIFF and video files take an extension")
-    return source
-
-
-def _envi_header(path: Path) -> Path | None:
-    """ENVI data can start with any bytes; only the header beside it tells what it is."""
-    if suffix_of(path) in IMAGE_SUFFIXES:
-        return None
-    names = (stem + suffix for stem in (path.name, path.stem) for suffix in (".hdr", ".HDR"))
-    return next(filter(Path.is_file, map(path.with_name, names)), None)
+    return kind(path, options)
 
 
 class _FolderSource(IndexedSource):
-    def __init__(self, path: Path, options: SourceOptions) -> None:
-        super().__init__(path, options)
-        self._frame_files = images_in(path, FRAME_SUFFIXES)
+    def _open(self) -> None:
+        self._frame_files = images_in(self.path, FRAME_SUFFIXES)
         if not self._frame_files:
             raise ReadError(
-                f"{path}: no PNG, TIFF, JPEG, .npy, FITS, ENVI or other pictures to take as frames"
+                f"{self.path}: no PNG, TIFF, .npy, FITS, ENVI or other pictures to take as frames"
             )
-
-    @property
-    def count(self) -> int:
-        return len(self._frame_files)
-
-    @property
-    def is_clip(self) -> bool:
-        return False
-
-    def _open(self) -> None:
+        self.count, self.is_clip = len(self._frame_files), False
         with self._source(0) as first:
             self.shape, others = first.shape, first.files
         headers = {file.stem for file in self._frame_files if suffix_of(file) == ".hdr"}
@@ -201,9 +188,8 @@ class _FolderSource(IndexedSource):
             )
             return replace(frame, time=None)
 
-    @cached_property
-    def _coordinates(self) -> list[Coordinates | None]:
-        return [self._coordinates_of(0)]
+    def _read_coordinates(self, index: int) -> Coordinates | None:
+        return self._coordinates_of(index)
 
     def _coordinates_of(self, index: int) -> Coordinates | None:
         with self._source(index) as source:

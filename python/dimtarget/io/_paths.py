@@ -71,6 +71,16 @@ def suffix_of(path: PurePath) -> str:
     return "".join(path.suffixes[-2 if path.suffix.lower() in (".gz", ".fz") else -1 :]).lower()
 
 
+def envi_header(data: Path) -> Path | None:
+    """ENVI data can start with any bytes; only the header beside it tells what it is."""
+    names = (stem + suffix for stem in (data.name, data.stem) for suffix in (".hdr", ".HDR"))
+    return (
+        None
+        if suffix_of(data) in IMAGE_SUFFIXES
+        else next(filter(Path.is_file, map(data.with_name, names)), None)
+    )
+
+
 def require_distinct_names(paths: Iterable[StrPath]) -> None:
     """Refuse different files that one truth name would stand for."""
     seen: dict[str, StrPath] = {}

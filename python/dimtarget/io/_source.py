@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -73,14 +73,21 @@ class Source(ABC):
         The file or folder.
     files
         Every file that is read, for `inputs=` of the writers. A folder's frames come first, in order.
+    count
+        The number of frames. A truncated video may give fewer than it declares.
     shape
         (height, width) of the first frame, as it is shown.
     planes
         How many frames in a row make one volume, if the file says so; otherwise None.
+    frame_rate
+        Frames a second of a video or an animation, on average if they come unevenly; otherwise None.
     """
 
+    count: int
     shape: tuple[int, int]
     planes: int | None = None
+    frame_rate: float | None = None
+    _headers = 1  # with coordinates: one for all frames, or one for each
 
     def __init__(self, path: Path, options: SourceOptions) -> None:
         self.path = path
@@ -88,20 +95,10 @@ class Source(ABC):
         self._options = options
         self._resources = ExitStack()
 
-    @property
-    @abstractmethod
-    def count(self) -> int:
-        """The number of frames. A truncated video may give fewer than it declares."""
-
-    @property
+    @cached_property
     def is_clip(self) -> bool:
         """Whether the frames follow one another in time. A folder does not say so."""
         return self.count > 1
-
-    @property
-    def frame_rate(self) -> float | None:
-        """Frames a second of a video or an animation, on average if they come unevenly; otherwise None."""
-        return None
 
     @property
     def has_times(self) -> bool:
@@ -176,11 +173,11 @@ class Source(ABC):
 
     @cached_property
     def _coordinates(self) -> list[Coordinates | None]:
-        """One for all frames, or one for each. They are kept, so that they outlast the open file."""
-        return [self._usable_coordinates(0)]
+        """They are kept, so that they outlast the open file."""
+        return list(map(self._usable_coordinates, range(self._headers)))
 
     def _coordinates_of(self, index: int) -> Coordinates | None:
-        return self._coordinates[index if len(self._coordinates) > 1 else 0]
+        return self._coordinates[index % self._headers]
 
     def _usable_coordinates(self, index: int) -> Coordinates | None:
         try:
@@ -197,33 +194,42 @@ class Source(ABC):
 class IndexedSource(Source):
     """A source in which any frame can be read on its own."""
 
+    def __init__(self, path: Path, options: SourceOptions) -> None:
+        super().__init__(path, options)
+        self._greys: dict[int, Frame] = {}  # looked at for colour, and kept so as to decode them only once
+
     @abstractmethod
     def _read(self, index: int, window: Window | None) -> Frame:
         """A frame with the channels that are stored."""
 
     def _frames(self, start: int, stop: int | None, window: Window | None) -> Iterator[Frame]:
         for index in range(self.count)[start:stop]:
-            frame = self._read(index, window)
+            frame = (None if window else self._greys.pop(index, None)) or self._read(index, window)
             # One grey window or frame says nothing of the rest, and a clip must keep one shape.
-            if window is None and frame.channel_axis:
-                if not is_grey(frame.pixels):
-                    if self.is_clip and not self._keeps_bands:
-                        raise late_colour(index)
-                elif not self._keeps_bands:
-                    frame = replace(frame, pixels=np.ascontiguousarray(frame.pixels[..., 0]))
+            if window is None and frame.channel_axis and not self._keeps_bands:
+                frame = _as_grey(frame) or frame
+                if frame.channel_axis and self.is_clip:
+                    raise late_colour(index)
             yield replace(frame, index=index)
 
     @cached_property
     def _keeps_bands(self) -> bool:
         if self.count == 1:
             return False
+        if self._options.get("channel_axis") is not None:
+            return True
         is_short = self.count * self.shape[0] * self.shape[1] <= SHORT_CLIP
-        looked_at = range(self.count) if is_short else (0, self.count // 2, self.count - 1)
-        return self._options.get("channel_axis") is not None or any(map(self._is_colour, looked_at))
+        greys = {}
+        for index in range(self.count) if is_short else (0, self.count // 2, self.count - 1):
+            with suppress(ReadError), reading(self.path):  # raised again when this frame's turn comes
+                if (grey := _as_grey(self._read(index, None))) is None:
+                    return True
+                if is_short and grey.pixels.shape == self.shape:  # a folder may hold far larger ones
+                    greys[index] = grey
+        self._greys = greys
+        return False
 
-    def _is_colour(self, index: int) -> bool:
-        try:
-            with reading(self.path):
-                return not is_grey(self._read(index, None).pixels)
-        except ReadError:  # raised again when this frame's turn comes
-            return False
+
+def _as_grey(frame: Frame) -> Frame | None:
+    first = np.atleast_3d(frame.pixels)[..., 0]
+    return replace(frame, pixels=np.ascontiguousarray(first)) if is_grey(frame.pixels) else None

@@ -1,8 +1,8 @@
 """TIFF, a frame or a window of a frame at a time."""
 
+import re
 import struct
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -13,14 +13,15 @@ from numpy.typing import NDArray
 from dimtarget.io._coordinates import Coordinates, on_map
 from dimtarget.io._frame import Frame, Window, fit_window, make_frame
 from dimtarget.io._no_data import holds_value, without_missing
+from dimtarget.io._notes import note
 from dimtarget.io._orientation import EXIF_TAG, Orientation
 from dimtarget.io._source import IndexedSource
-from dimtarget.io._tiff_axes import Stack, choose, declared_stacks
+from dimtarget.io._tiff_axes import choose, declared_stacks
 from dimtarget.io._tiff_colours import as_shown
 from dimtarget.io._tiff_pages import Page, check_layout, read_window, tags_of
 
 _PIXEL_SCALE, _TIE_POINTS, _TRANSFORMATION, _NO_DATA = 33550, 33922, 34264, 42113
-_DESCRIPTION = 270
+_DESCRIPTION, _GDAL_METADATA = 270, 42112
 _PIXEL_IS_POINT = 2
 
 
@@ -34,16 +35,6 @@ class _Part(NamedTuple):
 
 
 class TiffSource(IndexedSource):
-    @property
-    def count(self) -> int:
-        return sum(stack.frames for stack in self._stacks) or len(self._pages)
-
-    @property
-    def is_clip(self) -> bool:
-        if self._stacks:
-            return len(self._stacks[0].layers) > 1
-        return self.count > 1 and len(self._shapes) == 1
-
     def _open(self) -> None:
         self._tiff = tiff = self._resources.enter_context(tifffile.TiffFile(self.path))
         self._list_pages()
@@ -51,24 +42,23 @@ class TiffSource(IndexedSource):
             raise ValueError(self._damage or "the file holds no page")
         if _DESCRIPTION in _listed_tags(tiff) and _DESCRIPTION not in tiff.pages.first.tags:
             raise ValueError("the file is cut short or damaged: the description of its axes is lost")
-        self._stacks = self._choose_stacks()
-        if self._stacks and (depth := self._stacks[0].layers.shape[1]) > 1:
-            self.planes = depth
+        self._stacks = choose(declared_stacks(self.path, tiff, self._options), self._options.get("extension"))
+        if self._stacks:
+            times, depth, _ = self._stacks[0].layers.shape
+            self.count, self.is_clip = sum(stack.frames for stack in self._stacks), times > 1
+            self.planes = depth if depth > 1 else None
+        self._headers = 1 if self.is_clip or self.planes else self.count
         images = (tiff.imagej_metadata or {}).get("images", 0)
         if not (self._stacks or tiff.is_ome) and images > len(self._pages) * tiff.pages.first.samplesperpixel:
             raise ValueError(f"the file is cut short: it does not hold the {images} images that it declares")
+        if unused := re.search(
+            'NODATA_VALUES|role="scale">-', tiff.pages.first.tags.valueof(_GDAL_METADATA, "")
+        ):
+            kind = "a negative scale" if unused[0].endswith("-") else unused[0]
+            note(self.path, f"its GDAL metadata has {kind}, which is not applied")
         part = self._parts(0)[0]
         check_layout(part.page)
         self.shape = _orientation(part).shape(*part.first.shaped[2:4])
-
-    def _choose_stacks(self) -> list[Stack]:
-        stacks, extension = (
-            declared_stacks(self.path, self._tiff, self._options),
-            self._options.get("extension"),
-        )
-        if not stacks and extension not in (None, 0):
-            raise ValueError(f"no series {extension!r}; the file holds one run of pages")
-        return choose(stacks, extension) if stacks else []
 
     def _list_pages(self) -> None:
         """tifffile only logs a broken chain of pages, which would pass for a shorter stack."""
@@ -76,7 +66,7 @@ class TiffSource(IndexedSource):
         self._pages: list[int] = []
         self._masks: dict[int, Page] = {}
         masks: list[Page] = []
-        self._shapes = set()
+        shapes = set()
         try:
             for number, entry in enumerate(tiff.pages):
                 page = tags_of(entry)
@@ -87,7 +77,7 @@ class TiffSource(IndexedSource):
                     continue
                 self._pair(masks)
                 self._pages.append(number)
-                self._shapes.add(page.shape)
+                shapes.add(page.shape)
                 below = map(tags_of, page.pages or ())
                 masks = [each for each in below if each.is_mask and not each.is_reduced]
             tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
@@ -95,6 +85,7 @@ class TiffSource(IndexedSource):
         except (tifffile.TiffFileError, struct.error):
             broken = True
         self._pair(masks)
+        self.count, self.is_clip = len(self._pages), len(self._pages) > 1 and len(shapes) == 1
         self._damage = f"the file is cut short or damaged after {len(self._pages)} pages" if broken else None
 
     def _pair(self, masks: list[Page]) -> None:
@@ -103,15 +94,13 @@ class TiffSource(IndexedSource):
 
     def _parts(self, index: int) -> list[_Part]:
         if not self._stacks:
-            page, first = (self._tiff.pages[self._pages[n]].aspage() for n in (index, 0))
-            return [_Part(page, first if self.is_clip else page)]
+            own, first = (self._tiff.pages[self._pages[n]].aspage() for n in (index, 0))
+            return [_Part(own, first if self.is_clip else own)]
         number, index = divmod(index, self._stacks[0].frames)
         _, series, layers = self._stacks[number]
         each = series.keyframe.shaped[0]
-        parts = []
-        for place, chosen in groupby(
-            layers.reshape(-1, layers.shape[-1])[index].tolist(), lambda n: n // each
-        ):
+        parts, wanted = [], layers.reshape(-1, layers.shape[-1])[index].tolist()
+        for place, chosen in groupby(wanted, lambda n: n // each):
             is_behind = series.is_truncated or (series.kind == "stk" and place > 0)
             try:
                 page = series[0 if is_behind else place]
@@ -119,9 +108,7 @@ class TiffSource(IndexedSource):
                 page = None
             if page is None or page.parent is not self._tiff:
                 raise ValueError(self._damage or f"frame {index} is declared, but a page of it is missing")
-            parts.append(
-                _Part(page, series.keyframe, [layer % each for layer in chosen], place if is_behind else 0)
-            )
+            parts.append(_Part(page, series.keyframe, [n % each for n in chosen], place if is_behind else 0))
         return parts
 
     def _frames(self, start: int, stop: int | None, window: Window | None) -> Iterator[Frame]:
@@ -133,9 +120,8 @@ class TiffSource(IndexedSource):
         parts = self._parts(index)
         tags, orientation = tags_of(parts[0].page), _orientation(parts[0])
         shape = orientation.shape(tags.imagelength, tags.imagewidth)
-        window = orientation.stored_window(
-            fit_window(window, *shape, tags.samplesperpixel * len(parts)), shape
-        )
+        window = fit_window(window, *shape, tags.samplesperpixel * len(parts))
+        window = orientation.stored_window(window, shape)
         frames, missing = zip(*(_read_part(part, window) for part in parts), strict=True)
         frame = frames[0] if len(frames) == 1 else make_frame(np.dstack([each.pixels for each in frames]))
         for each in frames:
@@ -147,13 +133,6 @@ class TiffSource(IndexedSource):
                 raise ValueError(f"the mask page of frame {index} differs from it in size")
             frame = frame.masked(read_window(mask, window)[0, ..., 0] == 0)
         return orientation.show(frame)
-
-    @cached_property
-    def _coordinates(self) -> list[Coordinates | None]:
-        return [
-            self._usable_coordinates(index)
-            for index in range(1 if self.is_clip or self.planes else self.count)
-        ]
 
     def _read_coordinates(self, index: int) -> Coordinates | None:
         page = tags_of(self._parts(index)[0].page)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from tifffile import TIFF, TiffFile, TiffPageSeries
+from tifffile import PHOTOMETRIC, TIFF, TiffFile, TiffPageSeries
 
 from dimtarget.io._arrays import ArrayAxes
 from dimtarget.io._notes import note, some_of
@@ -66,8 +66,8 @@ def choose(stacks: Sequence[Stack], extension: int | str | None) -> list[Stack]:
         for number, stack in enumerate(stacks)
         if extension in (None, number) or str(extension).casefold() == stack.name.casefold()
     ]
-    if not chosen:
-        raise ValueError(f"no series {extension!r}; the series are {listed}")
+    if not chosen and (stacks or extension not in (None, 0)):
+        raise ValueError(f"no series {extension!r}; the series are {listed or 0}")
     if len(chosen) > 1 and any(stack.frames > 1 for stack in chosen):
         raise ValueError(f"choose one of the series or stage positions {listed} by extension (--extension)")
     return chosen
@@ -88,11 +88,10 @@ def _stacks_of(path: Path, series: TiffPageSeries, options: SourceOptions) -> li
         raise ValueError(
             f"its axes are {series.axes}, but its pages are not Y and X; save it with those last"
         )
+    if series.kind == "shaped" and series.axes == "SYX" and page.photometric == PHOTOMETRIC.RGB:
+        note(path, f"its {shape[0]} planes are stored as colours; save frames with photometric='minisblack'")
     if series.kind == "imagej" and _is_plain_stack(series.parent, codes):
-        note(
-            path,
-            f"ImageJ's {shape[0]} slices have no spacing, and are taken as frames unless you give --volume",
-        )
+        note(path, "ImageJ's slices have no spacing, and are taken as frames unless you give --volume")
         codes = "T"
     elif set(codes) & set(_UNNAMED):
         codes = _name_axes(path, codes, shape, page, options)

@@ -74,7 +74,7 @@ def _decode_segments(page: Page, rows: slice, cols: slice, is_lerc: bool) -> NDA
         file.seek(page.dataoffsets[number])
         data = file.read(page.databytecounts[number]) or None  # a sparse file leaves out blank tiles
         segment, _, _ = tags.decode(data, number, jpegtables=page.jpegtables)
-        if is_lerc and segment is not None:  # it stores NaN as a mask, which tifffile drops
+        if is_lerc and data and segment is not None:  # it stores NaN as a mask, which tifffile drops
             _, valid = imagecodecs.lerc_decode(data, masks=True)
             if valid is not None:
                 segment = np.where(valid.reshape(*segment.shape[:3], 1), segment, np.nan)

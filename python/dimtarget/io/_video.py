@@ -27,11 +27,11 @@ _CHROMA_NOISE = 4  # 8-bit counts; lossy coding leaves so much colour in grey
 
 class VideoSource(Source):
     @cached_property
-    def count(self) -> int:
+    def count(self) -> int:  # type: ignore[override]
         with reading(self.path):
             return self._indexed_frames or sum(1 for _ in self._shown_stamps())
 
-    @property
+    @cached_property
     def is_clip(self) -> bool:
         return suffix_of(self.path) != ".avif" or self.count > 1
 
@@ -40,7 +40,7 @@ class VideoSource(Source):
         return self.is_clip
 
     @cached_property
-    def frame_rate(self) -> float:
+    def frame_rate(self) -> float:  # type: ignore[override]
         if self._is_steady:
             return 1 / self._period
         with reading(self.path):
@@ -79,11 +79,8 @@ class VideoSource(Source):
         if not numbers:
             raise ValueError("the file holds no video")
         if extension is None and len(numbers) > 1:
-            note(
-                self.path,
-                f"reading the first of the video streams {numbers}; choose by extension (--extension)",
-            )
-        if extension is not None and extension not in numbers:
+            note(self.path, f"reading the first of the video streams {numbers}; see extension (--extension)")
+        if extension not in (None, *numbers):
             raise ValueError(f"no video stream {extension!r}; the streams are {numbers}")
         return numbers[0] if extension is None else int(extension)
 
@@ -92,9 +89,7 @@ class VideoSource(Source):
             return Orientation()
         a, b, _, c, d = struct.unpack_from("=5i", bytes(matrix))
         if min(abs(a), abs(b)) > max(abs(a), abs(b)) / 100:
-            note(
-                self.path, f"its rotation of {frame.rotation} degrees is applied to the nearest quarter turn"
-            )
+            note(self.path, f"its rotation of {frame.rotation} degrees is rounded to a quarter turn")
         return Orientation.from_matrix(a, b, c, d)
 
     def _measure_period(self) -> None:
@@ -144,9 +139,8 @@ class VideoSource(Source):
     def _frames(self, start: int, stop: int | None, window: Window | None) -> Iterator[Frame]:
         to_pixels = colour_pixels if self._is_colour else grey_pixels
         with closing(self._decode_from(start)) as decoded:
-            for index, (picture, time) in enumerate(
-                islice(decoded, None if stop is None else stop - start), start
-            ):
+            wanted = islice(decoded, None if stop is None else stop - start)
+            for index, (picture, time) in enumerate(wanted, start):
                 if not self._is_colour and has_colour(picture, _CHROMA_NOISE):
                     raise late_colour(index)
                 frame = self._orientation.show(Frame(to_pixels(picture), transparent_pixels(picture)))

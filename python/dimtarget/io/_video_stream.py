@@ -114,7 +114,7 @@ class VideoStream:
             case "mxf":
                 damaged |= seen < (stream.duration or 0) * tick / period - 0.5
             case "yuv4mpegpipe":
-                damaged |= end < container.size
+                damaged |= end < self.path.stat().st_size
 
         # If frames were lost before those that the decoder holds back, these would get the wrong index.
         for frame in stream.decode(None):
