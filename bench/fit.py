@@ -19,7 +19,7 @@ from common import Data
 from dimtarget import Verifier, io
 from dimtarget._core.detect import find_peaks
 from dimtarget._targets import BOX_COLUMNS
-from variants import Boxes, Image, Rng, recorded, reframed, variants
+from variants import Boxes, Image, Rng, recorded, reframed, variants, with_points
 
 ROOT = Path(__file__).parents[1]
 TABLES = ROOT / "cpp/src/score/fitted.hpp"
@@ -45,7 +45,8 @@ def clip_frames(folder: Path) -> Iterator[Labelled]:
     for clip in sorted(folder.glob("*.mp4")):
         truth = io.read_truth(clip.with_suffix(".csv"))
         for index, frame in itertools.islice(enumerate(io.frames(clip)), 0, 2 * CLIP_STEP, CLIP_STEP):
-            yield np.atleast_3d(frame).mean(axis=-1).round(), boxes_of(truth, io.FrameKey(clip.stem, index))
+            if len(boxes := boxes_of(truth, io.FrameKey(clip.stem, index))):  # large targets have no box
+                yield np.atleast_3d(frame).mean(axis=-1).round(), boxes
 
 
 def sensors(data: Path, rng: Rng) -> Iterator[Labelled]:
@@ -70,7 +71,7 @@ def altered(image: Image, boxes: Boxes, rng: Rng) -> Iterator[tuple[Image, Boxes
 def fit_model(frames: list[Labelled], rng: Rng) -> None:
     images, truth = zip(*frames, strict=True)
     verifier = Verifier.train(
-        images, truth, start=None, variants=lambda *frame: altered(*frame, rng), trees=240, leaves=32
+        images, truth, start=None, variants=lambda *frame: altered(*frame, rng), trees=170, leaves=32
     )
     verifier.save(MODEL)
     print(verifier.report)
@@ -121,6 +122,7 @@ def blob_peak_density(rng: Rng, normal_value: float = 4) -> float:
 
 
 def fit_tables(frames: list[Labelled], rng: Rng) -> None:
+    frames = [with_points(*frame, rng) if i % 4 == 0 else frame for i, frame in enumerate(frames)]
     found = [find_peaks(image, 2.2) for image, _ in frames]
     peaks = np.concatenate(found)
     is_target = np.concatenate([on_target(rows, boxes) for rows, (_, boxes) in zip(found, frames, strict=True)])

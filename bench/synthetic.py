@@ -3,8 +3,10 @@
 import numpy as np
 from scipy import ndimage, signal
 
+from dimtarget import fields
 from variants import Boxes, Image, Rng, body, craft, log_uniform, planted, spot, with_defects
 
+KINDS = {"white": 0.22, "photons": 0.12, "cells": 0.26, "field": 0.14, "rough": 0.08, "clean": 0.04, "land": 0.14}
 NO_BOXES = np.empty((0, 4))
 
 
@@ -63,7 +65,7 @@ def targets_for(pixels: int, rng: Rng) -> list[Image]:
         return [log_uniform(rng, 4, 150) * draw(rng) for _ in range(rng.integers(1, 12))]
     sigma = log_uniform(rng, 0.6, 2) if kind < 0.85 else log_uniform(rng, 2, 8)
     count = int(log_uniform(rng, 2, max(pixels / (60 + 45 * sigma**2), 3)))
-    faintest = log_uniform(rng, 5, 20 if rng.random() < 0.8 else 500) / (1.77 * sigma)
+    faintest = log_uniform(rng, 7, 25 if rng.random() < 0.8 else 500) / (1.77 * sigma)
     spread, wings = log_uniform(rng, 1.3, 6 if rng.random() < 0.7 else 60), rng.choice([2.5, 4, 50])
     return [faintest * log_uniform(rng, 1, spread) * star(rng, sigma, wings) for _ in range(count)]
 
@@ -81,19 +83,22 @@ def cells(shape: tuple[int, ...], rng: Rng) -> tuple[Image, Image]:
 
 def scene(rng: Rng) -> tuple[Image, Boxes, float]:
     """An image, its boxes and the weight of each target."""
-    shape = tuple(rng.integers(128, 300, 2))
-    kind = rng.choice(["white", "photons", "cells", "field", "rough", "clean"], p=[0.3, 0.15, 0.3, 0.12, 0.08, 0.05])
+    shape = int(rng.integers(128, 300)), int(rng.integers(128, 300))
+    kind = rng.choice(list(KINDS), p=list(KINDS.values()))
     light, where = np.full(shape, log_uniform(rng, 0.02, 1000) if kind == "photons" else 1.0), 1
     if kind == "cells":
         light, where = cells(shape, rng)
+    if kind == "land":
+        light = next(fields.Scene(shape, targets=0, noise=0, seed=int(rng.integers(1000, 10**9))).frames(1)).image
+        light, where = light / log_uniform(rng, 0.7, 6), 8 * (rng.random(shape) < 0.1)
     counted = kind in ("photons", "cells")
     deviation = np.sqrt(light + 0.7) if counted else np.ones(shape)
     if kind in ("field", "rough"):
         field = autoregressive(shape, rng.uniform(0.6, 0.97), rng)
         strength = log_uniform(rng, 1, 10)
         light += strength * (field if kind == "field" else field * np.exp(0.6 * texture(shape, 6, rng)))
-        deviation *= 1 + strength / 4
-    elif not counted and rng.random() < 0.5:
+        deviation *= 1 + strength / (4 if kind == "field" else 1)
+    elif kind in ("white", "clean") and rng.random() < 0.5:
         light += log_uniform(rng, 0.3, 10) * texture(shape, log_uniform(rng, 8, 40), rng)
 
     for _ in range(rng.choice(4, p=[0.35, 0.35, 0.2, 0.1])):
@@ -108,7 +113,7 @@ def scene(rng: Rng) -> tuple[Image, Boxes, float]:
 
     if kind != "clean":
         noise = rng.poisson(image.clip(0)) - image if counted else rng.standard_normal(shape)
-        if rng.random() < (0.5 if kind == "cells" else 0.1):  # resampled or smoothed
+        if rng.random() < (0.5 if kind == "cells" else 0.03):  # resampled or smoothed
             smoothed = ndimage.gaussian_filter(noise, rng.uniform(0.4, 0.9))
             noise = smoothed * (noise.std() / smoothed.std()) ** rng.uniform(0.3, 1)
         image = image + noise + (kind == "cells") * rng.normal(0, rng.uniform(0, 3), shape)
@@ -117,5 +122,5 @@ def scene(rng: Rng) -> tuple[Image, Boxes, float]:
     if rng.random() < 0.1:
         image[:, rng.integers(0, shape[1], 2)] = -100 * deviation.mean()
     if rng.random() < 0.35:
-        image = (image / (deviation.min() * log_uniform(rng, 0.2, 3))).round()
-    return image.astype(np.float32), boxes, min(1.5 / max(len(boxes), 1) ** 0.5, 1)
+        image = (image / (deviation.min() * log_uniform(rng, 0.1, 1))).round()
+    return image.astype(np.float32), boxes, min(0.5 / max(len(boxes), 1) ** 0.5, 0.3)

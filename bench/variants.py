@@ -38,11 +38,12 @@ def reframed(image: Image, boxes: Boxes, rng: Rng) -> tuple[Image, Boxes]:
     return image[corner[0] :, corner[1] :][: kept[0], : kept[1]], boxes[in_view]
 
 
-def recorded(image: Image, rng: Rng) -> Image:
-    """Another sensor's gain, noise, sharpening and compression."""
+def recorded(image: Image, rng: Rng, deep: bool = True) -> Image:
+    """Another sensor's gain, noise, sharpening and compression. With `deep`, it may have 12 bits."""
     image = image.clip(0, 255) * rng.uniform(0.6, 1.1)
     if rng.random() < 0.2:  # straight from the sensor
-        return (image + log_uniform(rng, 0.7, 6) * rng.standard_normal(image.shape)).round().astype(np.float32)
+        noisy = image + log_uniform(rng, 0.5, 6) * rng.standard_normal(image.shape)
+        return np.asarray((noisy * rng.choice([1, 16 if deep else 1])).round(), np.float32)
     if rng.random() < 0.5:
         noise = ndimage.gaussian_filter(rng.standard_normal(image.shape), rng.uniform(0, 0.8))
         image = image + log_uniform(rng, 0.3, 3) * (noise / noise.std() + rng.normal(0, 0.3, image.shape[1]))
@@ -123,14 +124,18 @@ def cut_out(image: Image, box: Boxes) -> Image:
 def planted(
     image: Image, boxes: Boxes, targets: list[Image], rng: Rng, gain: Image | None = None
 ) -> tuple[Image, Boxes]:
-    """Add the targets anywhere, now and then beside the one before. Each is scaled by `gain` at its place."""
-    image, added = image.astype(np.float32), []
+    """Add the targets, often where the image is rough, and now and then beside the one before.
+
+    With `gain`, they lie anywhere that it is not 0, and are scaled by it.
+    """
+    plain, image, added = image, image.astype(np.float32), []
     centre = None
     for target in targets:
         if centre is not None and rng.random() < 0.15:
             centre = centre + rng.choice([-1, 1], 2) * rng.integers(len(target) // 4, len(target), 2)
         else:
-            centre = rng.integers(0, image.shape)
+            places = rng.integers(0, image.shape, (rng.choice([1, 5]) if gain is None else 1, 2))
+            centre = max(places, key=lambda at: np.ptp(plain[max(at[0] - 5, 0) : at[0] + 6, max(at[1] - 5, 0) : at[1] + 6]))
         centre = centre.clip(2, np.array(image.shape) - 3)
         if gain is not None:
             if not gain[*centre]:
@@ -152,10 +157,18 @@ def with_craft(image: Image, boxes: Boxes, rng: Rng) -> tuple[Image, Boxes]:
     targets = [log_uniform(rng, 25, 200) * craft(rng) for _ in range(rng.integers(1, 6))]
     if rng.random() < 0.5:
         image, boxes = planted(image, boxes, targets, rng)
-        image = recorded(with_defects(image, rng) if rng.random() < 0.15 else image, rng)
+        image = recorded(with_defects(image, rng) if rng.random() < 0.15 else image, rng, deep=False)
     else:
-        image, boxes = planted(recorded(image, rng), boxes, targets, rng)
-    return (with_defects(image, rng) if rng.random() < 0.33 else image).round().clip(0, 255), boxes
+        image, boxes = planted(recorded(image, rng, deep=False), boxes, targets, rng)
+    image = (with_defects(image, rng) if rng.random() < 0.33 else image).round()
+    return image.clip(0, 255), boxes
+
+
+def with_points(image: Image, boxes: Boxes, rng: Rng) -> tuple[Image, Boxes]:
+    peak, sigmas = log_uniform(rng, 4, 100), rng.uniform(0.65, 0.95, rng.integers(5, 30))
+    points = [peak * rng.uniform(0.6, 1.6) * spot(rng, sigma) for sigma in sigmas]
+    dotted, boxes = planted(image, boxes, points, rng)
+    return dotted.round(), boxes
 
 
 def in_company(image: Image, boxes: Boxes, rng: Rng) -> tuple[Image, Boxes, float]:
@@ -172,11 +185,7 @@ def variants(image: Image, boxes: Boxes, rng: Rng) -> Iterator[tuple[Image, Boxe
     small, moved = planted(*reframed(image, boxes, rng), bodies, rng)
     yield recorded(small, rng), moved, 0.3
 
-    peak = log_uniform(rng, 4, 64)
-    sigmas = rng.uniform(0.65, 1, rng.integers(5, 30))
-    points = [peak * rng.uniform(0.6, 1.6) * spot(rng, sigma) for sigma in sigmas]
-    dotted, more = planted(image, boxes, points, rng)
-    yield dotted.round(), more, 0.1
+    yield *with_points(image, boxes, rng), 0.2
     if min(image.shape) < 400:
         return
 

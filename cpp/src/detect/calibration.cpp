@@ -29,7 +29,7 @@ std::string settings_of(const Options& options) {
   if (options.is_smooth()) text << ", smooth predictor";
   if (!std::holds_alternative<Prediction>(options.predictor)) text << ", a predictor object";
   if (!options.spectrum.empty()) text << ", a spectrum";
-  if (options.verifier) text << ", verifier " << std::hex << options.verifier->checksum() << std::dec;
+  if (options.verifier && options.verifier->checksum() != Verifier::shipped().checksum()) text << ", verifier " << std::hex << options.verifier->checksum() << std::dec;
   for (const double size : options.sizes) text << ", size " << size;
   if (const Image& pattern = options.pattern; !pattern.empty()) {
     text << ", " << pattern.rows() << " x " << pattern.cols() << " template of sum "

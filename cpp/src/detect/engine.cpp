@@ -38,12 +38,9 @@ Candidates Engine::search(const Pyramid& image, const SearchPlan& plan, double l
                           const std::optional<Streaming>& streaming) {
   map_noise(image, plan, streaming);
 
-  // The signs share the false alarms. The trees may raise any peak that they see, as far as its noise allows.
   const Budget each_sign{least_score, 1.0 / plan.signs.size()};
-  const double needed = each_sign.own_least(), first = plan.reviewed ? std::min<double>(needed, kReviewedScore) : needed;
-  const bool ranks_all = plan.verifier && plan.verifier->model().has_v1();
-  const LeastScores least{.noise = ranks_all ? first : needed, .first = first};
-
+  const double needed = each_sign.own_least();
+  const LeastScores least{needed, plan.reviewed ? std::min<double>(needed, kReviewedScore) : needed};
   Candidates peaks = find_blobs(plan, least, summary);
   matches_.resize(plan.matches.size());
   for (std::size_t i = 0; i < matches_.size(); ++i) {
@@ -51,7 +48,7 @@ Candidates Engine::search(const Pyramid& image, const SearchPlan& plan, double l
     std::vector<HeightMap>* maps = streaming && i == 0 ? streaming->maps : nullptr;
     std::ranges::copy(matches_[i].run(noise_, plan, plan.matches[i], least, maps, summary.threshold), std::back_inserter(peaks));
   }
-  std::erase_if(peaks, [&](const Candidate& c) { return c.noise_score < least.noise || c.first_score < least.first; });
+  std::erase_if(peaks, [&](const Candidate& c) { return c.first_score < least.first; });
   if (plan.reviewed) review_each_sign(plan, peaks);
 
   std::erase_if(peaks, [&](const Candidate& peak) { return peak.score < needed; });
@@ -71,6 +68,7 @@ void Engine::map_noise(const Pyramid& image, const SearchPlan& plan, const std::
   } else {
     law = NoiseLaw::learn(*measurable_);
   }
+  if (knob("DBG",0)) fprintf(stderr,"[pat %d long %d phot %d cnt %g %g sparse %d step %g] ",measurable_!=&image,law.long_tailed,law.photons.has_value(),law.counts.size[0],law.counts.size[1],law.counts.sparse,image.survey().step); //DBG
   const Pyramid& standard = standardise(*measurable_, law, standard_, plan.threads) ? standard_ : *measurable_;
   noise_.measure(standard, plan.depths, law.counts, plan.assumed, streaming.has_value(), plan.threads);
 }
@@ -80,8 +78,8 @@ Candidates Engine::find_blobs(const SearchPlan& plan, LeastScores least, Summary
   for (const auto& [depth, share] : plan.blobs) {
     if (depth >= noise_.depths()) continue;
     const FirstScore first(Kind::blob, depth, fitted::kBlobPeakDensity, share * noise_.pixel_area(depth), plan.assumed.background);
-    const Gate gate = first.gate(least.noise, least.first);
-    summary.threshold = std::max<double>(summary.threshold, gate.normal_value);
+    const Gate gate = first.gate(least.first);
+    summary.threshold = std::max<double>(summary.threshold, first.gate(least.reported).normal_value);
     for (const float sign : plan.signs) {
       for (const Candidate& peak : scan_contrast(noise_, depth, sign, gate, fitted::kBlobWeights, plan.threads))
         first.apply(peaks.emplace_back(peak));

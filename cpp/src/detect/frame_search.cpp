@@ -71,7 +71,7 @@ Result FrameSearch::search_bands(const Frame& frame, double least_score, const C
   const Budget budget{least_score, with_anomalies ? 0.5 : 1};
   Result result = main({bands.main, {}, frame.variance}, budget);
   for (Detection& row : result.detections) row.amplitude *= bands.unit, row.flux *= bands.unit;
-  distances_ = with_anomalies ? dimtarget::anomaly_distances(bands, frame.variance ? precision_of(*frame.variance) : Image{})
+  distances_ = with_anomalies ? dimtarget::anomaly_distances(bands, frame.variance ? precision_of(*frame.variance, typical_variance(*frame.variance)) : Image{})
                               : Image{};
   if (!with_anomalies) return result;
 

@@ -34,8 +34,9 @@ LayerReader::LayerReader(const Frame& frame)
     const Survey typical = survey(
         frame.pixels.shifted(layer * axis_.stride),
         frame.mask ? std::optional(frame.mask->shifted(layer * frame.mask_plane_stride)) : std::nullopt);
-    if (typical.constant) continue;
     offset_ = typical.offset;
+    unit_ = std::exp2(std::max(std::ilogb(std::abs(offset_) + 1) - 64, 0));  // so that other layers fit a float
+    if (typical.constant) continue;
     unit_ = std::exp2(std::ilogb(typical.unit));
     break;
   }
@@ -58,7 +59,7 @@ void LayerReader::read(const Rect& area, Sink to) const {
     }
     for (std::size_t i = 0; i < masked.size(); ++i) values[i] = masked[i] != 0 ? NAN : values[i];
     if (frame_.variance && (layer == 0 || frame_.variance_plane_stride != 0))
-      precision = precision_of(part(*frame_.variance, layer * frame_.variance_plane_stride));
+      precision = precision_of(part(*frame_.variance, layer * frame_.variance_plane_stride), 1);
     for (Index i = 0; i < precision.size(); ++i) values[i] += 0 * precision[i];
   }
 }

@@ -46,12 +46,12 @@ Candidates MatchStage::run(const NoiseMap& noise, const SearchPlan& plan, const 
                              .residual = residual,
                              .filter = filter,
                              .signs = plan.signs,
-                             .gate = first.gate(least.noise, least.first),
+                             .gate = first.gate(least.first),
                              .weights = fitted::kPointWeights,
                              .keep_images = maps || plan.threshold,
                              .threads = plan.threads};
   Candidates peaks = scan_.run(task);
-  threshold = task.gate.normal_value;
+  threshold = first.gate(least.reported).normal_value;
   if (maps) maps->resize(plan.signs.size());
   for (std::size_t i = 0; i < plan.signs.size(); ++i) {
     const float sign = plan.signs[i];
@@ -59,7 +59,7 @@ Candidates MatchStage::run(const NoiseMap& noise, const SearchPlan& plan, const 
     if (!plan.threshold) continue;
     std::unique_ptr<Threshold>& own = thresholds_[side_of(sign)];
     if (!own) own = plan.threshold->clone();
-    scan_.judge(task, sign, *own, first.rate_for(least.noise), peaks);
+    scan_.judge(task, sign, *own, first.rate_for(least.reported), peaks);
   }
   for (Candidate& peak : peaks) first.apply(peak);
   return peaks;

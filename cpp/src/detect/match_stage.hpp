@@ -18,9 +18,10 @@ struct HeightMap {
   const Noise& noise_at(Index row, Index col) const { return noise[regions.index_at(row, col)]; }
 };
 
-/// The least scores, of a filter's own, that can matter.
+/// The least scores that matter, for one sign.
 struct LeastScores {
-  double noise, first;
+  double reported;
+  double first;  ///< lower, if trees may raise it
 };
 
 /// One shape of the plan: predicts the clutter, matches the shape in what is left, and gives the peaks their

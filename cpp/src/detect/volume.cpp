@@ -7,6 +7,7 @@
 #include "image/curves.hpp"
 #include "image/local_mean.hpp"
 #include "image/plane.hpp"
+#include "image/precision.hpp"
 #include "image/read.hpp"
 #include "image/require.hpp"
 #include "objects/object_list.hpp"
@@ -46,6 +47,7 @@ Slices::Slices(const Frame& volume, const std::vector<double>& sizes, Threads th
   voxels_ = Image({count_, rows_ * cols_});
   reader.read({0, 0, rows_, cols_}, rows_of(voxels_));
   unit_ = reader.unit();
+  if (volume.variance) read_variance(volume);
   Image profile({2 * reach_ + 1});
   for (Index i = 0; i < profile.size(); ++i) profile[i] = std::exp(-std::pow((i - reach_) / sigma_, 2) / 2);
   const Image one({1}, 1);
@@ -55,15 +57,20 @@ Slices::Slices(const Frame& volume, const std::vector<double>& sizes, Threads th
                            filtered_.begin(), std::minus{});
   }
   if (!volume.variance) return;
-  variance_ = Image(voxels_.shape());
-  const double typical = survey(*volume.variance, {}).offset;
-  for (Index plane = 0; plane < count_; ++plane) {
-    image_kernels().convert(volume.variance->shifted(plane * volume.variance_plane_stride), 0,
-                            typical > 0 ? 1 / typical : 1, {variance_.row(plane), cols_});
-  }
-  for (Index i = 0; i < variance_.size(); ++i) variance_[i] += 0 * voxels_[i];
   for (float& weight : profile) weight *= weight;
   variance_ = local_mean(variance_, profile, one, threads);
+}
+
+void Slices::read_variance(const Frame& volume) {
+  variance_ = Image(voxels_.shape());
+  const auto map_of = [&](Index plane) { return volume.variance->shifted(plane * volume.variance_plane_stride); };
+  const double typical = typical_variance(map_of(count_ / 2));
+  for (Index plane = 0; plane < count_; ++plane) {
+    Image precision = precision_of(map_of(plane), typical);
+    tame_noisy_pixels({voxels_.row(plane), cols_}, precision);
+    for (Index i = 0; i < precision.size(); ++i)
+      variance_(plane, i) = std::isnan(voxels_(plane, i)) ? NAN : 1 / (precision[i] * precision[i]);
+  }
 }
 
 Channel Slices::operator[](Index plane) const {

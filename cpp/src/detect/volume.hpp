@@ -26,6 +26,7 @@ class Slices {
   void resolve(std::vector<Detection>& rows) const;
 
  private:
+  void read_variance(const Frame& volume);
   double height(const Image& voxels, const Detection& row, Index plane) const;
   void measure(Detection& row) const;
 

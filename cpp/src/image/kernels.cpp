@@ -9,10 +9,15 @@ template <class Pixel, class Real>
 void convert_as(const ImageView& from, Real offset, Real scale, Sink to) {
   const Index rows = from.rows, cols = from.cols, step = from.col_stride;
   const auto row = [&](Index r) { return static_cast<const char*>(from.data) + r * from.row_stride; };
+  // Wide types lose a power of 2 first, and then round as the narrow ones do: equal values give equal floats.
+  int exponent = 0;
+  const float fraction = sizeof(Real) > sizeof(float) ? 2 * __builtin_frexp(scale, &exponent) : scale;
+  const Real power = __builtin_ldexp(0.5, exponent);
   const auto value = [=](const char* address) {
     Pixel pixel;
     __builtin_memcpy(&pixel, address, sizeof pixel);
-    return static_cast<float>((static_cast<Real>(pixel) - offset) * scale);
+    const Real difference = static_cast<Real>(pixel) - offset;
+    return static_cast<float>(sizeof(Real) > sizeof(float) ? difference * power : difference) * fraction;
   };
   if (step == sizeof(Pixel)) {
     for (Index r = 0; r < rows; ++r) {

@@ -141,7 +141,7 @@ Channel Channel::transposed() const {
 Level& Pyramid::read(const Channel& channel, Threads threads) {
   std::optional<ImageView> mask = channel.mask;
   Array<std::uint8_t> unusable;
-  precision_ = channel.variance ? precision_of(*channel.variance, mask) : Image{};
+  precision_ = channel.variance ? precision_of(*channel.variance, typical_variance(*channel.variance), mask) : Image{};
   if (channel.variance) {
     unusable = Array<std::uint8_t>(precision_.shape());
     std::ranges::transform(precision_, unusable.begin(), [](float x) { return std::isnan(x); });
@@ -149,6 +149,11 @@ Level& Pyramid::read(const Channel& channel, Threads threads) {
   }
   survey_ = dimtarget::survey(channel.pixels, mask);
   read_frame(levels_[0], channel.pixels, mask, survey_, threads);
+  if (!channel.variance) return levels_[0];
+  levels_[0].area().for_each([&](Index r, Index c) {
+    if (levels_[0].missing[r][c]) precision_(r, c) = NAN;
+  });
+  tame_noisy_pixels(levels_[0].pixels.at(0, 0), precision_);
   return levels_[0];
 }
 

@@ -47,40 +47,51 @@ double step_under_gain(std::vector<double> bends, double typical_change) {
   return 0;
 }
 
-std::optional<Survey> from_sample(const ImageView& view, const Pixels& pixel) {
-  std::vector<double> values, changes, bends;
+/// Calls visit(at) at scattered places, where at(k) is the pixel k steps on: down and across by turns.
+template <class Visit>
+void for_each_probe(const ImageView& view, const Pixels& pixel, Index steps, const Visit& visit) {
   const Index area = view.rows * view.cols;
   for (Index i = 0; i < std::min(area, std::clamp<Index>(area / 512, 511, 4095)); ++i) {
-    const Index down = view.rows > 1 && (view.cols == 1 || i % 2);
-    const Index across = !down && view.cols > 1;
-    const auto [r, c] = scattered_point(i, view.rows - down, view.cols - across);
-    const double value = pixel(r, c), next = pixel(r + down, c + across);
-    const double change = std::abs(next - value);
-    if (std::isnan(change)) continue;
+    const Index down = view.rows > steps && (view.cols <= steps || i % 2);
+    const Index across = !down && view.cols > steps;
+    const auto [r, c] = scattered_point(i, view.rows - steps * down, view.cols - steps * across);
+    visit([&, r = r, c = c](Index k) { return pixel(r + k * down, c + k * across); });
+  }
+}
+
+/// The quantisation step. Mostly it is the smallest change, which then comes again and again, beside no change.
+double step_of(const ImageView& view, const Pixels& pixel, std::vector<double>& changes, Index probes) {
+  double step = std::ranges::min(changes);
+  const bool repeats = std::ranges::count_if(changes, [&](double change) { return change < 1.001 * step; }) >= 3;
+  if (repeats && std::ssize(changes) < probes) return step;
+  std::vector<double> bends;
+  const double least = 1e-3 * step;
+  for_each_probe(view, pixel, 2, [&](const auto& at) {
+    const double bend = std::abs(at(0) - 2 * at(1) + at(2));
+    if (!std::isnan(bend)) bends.push_back(bend);
+    if (bend > least && bend < 0.9 * step) step = bend;  // no two neighbours are alike on a slope or in a mosaic
+  });
+  return repeats ? step : std::max(step, step_under_gain(std::move(bends), quantile(changes, 0.5)));
+}
+
+std::optional<Survey> from_sample(const ImageView& view, const Pixels& pixel) {
+  std::vector<double> values, changes;
+  for_each_probe(view, pixel, 1, [&](const auto& at) {
+    const double value = at(0), change = std::abs(at(1) - value);
+    if (std::isnan(change)) return;
     values.push_back(value);
     if (change > 0) changes.push_back(change);
-    if (r < down || c < across) continue;
-    const double bend = std::abs(next - 2 * value + pixel(r - down, c - across));
-    if (!std::isnan(bend)) bends.push_back(bend);
-  }
+  });
   if (changes.empty()) return {};
-  double step = std::ranges::min(changes);
-  const bool tied = std::ranges::count_if(changes, [&](double change) { return change < 1.001 * step; }) >= 3;
-  for (const double least = 1e-3 * step; const double bend : bends) {
-    if (bend > least && bend < 0.9 * step) step = bend;  // no two neighbours are alike on a slope or in a mosaic
-  }
-  if (!tied) {  // the smallest change is small by chance
-    step = std::max(step, step_under_gain(std::move(bends), quantile(changes, 0.5)));
-    std::erase_if(changes, [&](double change) { return change < step / 2; });
-  }
+  const double step = step_of(view, pixel, changes, std::ssize(values));
+  std::erase_if(changes, [&](double change) { return change < step / 2; });
   if (2 * std::ssize(changes) < kEnoughChanges) return {};
   // Noise is much the same size everywhere; the tails of noise-free targets span many powers of ten.
   const double unit = quantile(changes, 0.5);
   const auto unlike = [&](double change) { return change < 1e-3 * unit || change > 1e4 * unit; };
   if (std::ranges::count_if(changes, unlike) > std::ssize(changes) / 4) return {};
-  const bool sparse = 2 * changes.size() < values.size();
   if (values.size() % 2 == 0) values.pop_back();  // so that a frame and its negative have the same median
-  return Survey{quantile(values, 0.5), unit, static_cast<float>(step / unit), sparse};
+  return Survey{quantile(values, 0.5), unit, static_cast<float>(step / unit)};
 }
 
 Survey from_all(const ImageView& view, const Pixels& pixel) {
@@ -100,7 +111,7 @@ Survey from_all(const ImageView& view, const Pixels& pixel) {
   });
   if (changes == 0) return {.offset = std::isnan(first) ? 0 : first, .constant = true};
   const double unit = 1e-3 * reach;
-  return {first, unit, changes > kEnoughChanges ? static_cast<float>(step / unit) : 0, true};
+  return {first, unit, changes > kEnoughChanges ? static_cast<float>(step / unit) : 0};
 }
 
 }  // namespace

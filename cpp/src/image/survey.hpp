@@ -15,7 +15,6 @@ struct Survey {
   double offset = 0;    ///< a typical value
   double unit = 1;      ///< a typical difference between neighbours
   float step = 0;       ///< the quantisation step, in units
-  bool sparse = false;  ///< most neighbours are equal
   bool constant = false;
 
   /// No estimate of the noise variance may fall below this. Rounding adds step^2 / 12 to a noisy value, but

@@ -1,6 +1,7 @@
 #include "match/contrast_scan.hpp"
 
 #include <cmath>
+#include <span>
 
 namespace dimtarget {
 namespace {
@@ -62,16 +63,27 @@ class ContrastScan {
         floor_(kHalfStep * contrast_.resolution.least_variance),
         sieve_(gate.over_clutter / std::pow(kMostNearOverWide, 1 - weights.near)) {}
 
-  void scan_region(Index index, Candidates& found) const {
-    const Rect cells = contrast_.regions.cells_of(index), pixels = pixels_of(cells);
-    const Noise noise = noise_.in_contrast(level_.depth, pixels.row, pixels.col, sign_);
-    const float least = std::max(gate_.normal_value, 0.5f) * noise.deviation;
+  /// Takes one row of regions.
+  void scan(Index band, Candidates& found) const {
+    constexpr float kRingPixels = 16 * kCell * kCell;
+    const Regions& regions = contrast_.regions;
+    const Index cols = contrast_.cells.area().cols, first = band * regions.across();
+    std::vector<Noise> noise(regions.across());
+    std::vector<float> least(cols + kMaxLanes), sieve(least.size());
+    for (Index i = 0; i < regions.across(); ++i) {
+      const Rect cells = regions.cells_of(first + i);
+      noise[i] = noise_.in_contrast(level_.depth, kCell * cells.row, kCell * cells.col, sign_);
+      std::fill_n(&least[cells.col], cells.cols, std::max(gate_.normal_value, 0.5f) * noise[i].deviation);
+      std::fill_n(&sieve[cells.col], cells.cols, noise[i].share > 0 ? 0 : sieve_ * sieve_ / kRingPixels);
+    }
+    std::vector<Index> places(cols);
+    const Rect cells = regions.cells_of(first);
     for (Index r = cells.row; r < cells.bottom(); ++r) {
-      const float* peaks = contrast_.cells.peaks(r, sign_);
-      for (Index c = cells.col; c < cells.right(); ++c) {
-        if (peaks[c] < least) [[likely]]
-          continue;
-        if (const auto peak = examine(r, c, {.response = peaks[c], .noise = noise})) found.push_back(*peak);
+      const Index count = noise_kernels().find_outstanding(contrast_.cells.at(r, 0), cols, side_of(sign_), least.data(),
+                                                           sieve.data(), places.data());
+      for (const Index c : std::span(places).first(count)) {
+        const Standing standing{.response = contrast_.cells.peaks(r, sign_)[c], .noise = noise[regions.index_at(0, kCell * c)]};
+        if (const auto peak = examine(r, c, standing)) found.push_back(*peak);
       }
     }
   }
@@ -104,6 +116,7 @@ class ContrastScan {
     const float lobe = std::max(opposite - kReachOfNoise * standing.noise.deviation, 0.0f) / kPeakOverLobe;
     standing.over_clutter *= damping * std::exp(weights_.isolation * (standing.isolation - 1));
     standing.over_noise = (response - lobe) * damping * std::min(2 * standing.isolation, 1.0f);
+    if (gated && standing.over_clutter < gate_.over_clutter) return {};
     return Candidate{.kind = Kind::blob,
                      .depth = level_.depth,
                      .row = level_.to_frame(row),
@@ -127,10 +140,10 @@ class ContrastScan {
 Candidates scan_contrast(const NoiseMap& noise, int depth, float sign, Gate gate, ClutterWeights weights,
                          Threads threads) {
   const ContrastScan scan(noise, depth, sign, gate, weights);
-  return collect_from_tiles<Candidate>({noise.contrast(depth).regions.size(), 1, 64}, threads,
-                                       [&](const Rect& part, Candidates& found) {
-                                         for (Index i = part.row; i < part.bottom(); ++i) scan.scan_region(i, found);
-                                       });
+  const Regions& regions = noise.contrast(depth).regions;
+  return collect_from_tiles<Candidate>(regions.bands(), threads, [&](const Rect& bands, Candidates& found) {
+    for (Index band = bands.row; band < bands.bottom(); ++band) scan.scan(band, found);
+  });
 }
 
 }  // namespace dimtarget

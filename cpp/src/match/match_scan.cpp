@@ -26,7 +26,7 @@ Resolution resolution_of(const MatchScan::Task& task) {
   return task.noise.resolution(task.depth, task.residual.noise_gain(), task.filter.pixel_response());
 }
 
-/// Its `over_noise` holds the limit that the quick height sets, until the noise is known.
+/// Until the noise is measured, its `over_noise` holds the limit that the quick height sets, in deviations.
 Candidate candidate_at(const MatchScan::Task& task, const Patch& errors, Index row, Index col, float sign,
                        float quick_height, float floor) {
   const Level& level = task.noise.image()[task.depth];
@@ -78,7 +78,9 @@ Candidates MatchScan::run(const Task& task) {
   for (Candidate& peak : peaks) {
     const auto [row, col] = pixel_of(level, peak);
     Standing& standing = peak.standing;
+    const bool lawful = standing.noise.share > 0;
     standing.noise = noise_at(task, row, col, peak.sign);
+    standing.noise.share *= lawful;
     const float deviation = standing.noise.deviation;
     standing.over_noise = std::min(standing.response * std::min(kGuard * deviation / standing.wide, 1.0f),
                                    standing.over_noise * deviation);
@@ -89,8 +91,8 @@ Candidates MatchScan::run(const Task& task) {
 void MatchScan::scan(const Task& task, const Rect& tile, Candidates& found) {
   const Level& level = task.noise.image()[task.depth];
   const float floor = resolution_of(task).least_variance;
-  float gate = std::min(kSlackInClutter * task.gate.over_clutter, kOpenGate);
-  if (task.noise.is_lawful_within(level, tile.grown(1))) gate = std::min(gate, kSlackInNoise * task.gate.normal_value);
+  const float in_clutter = std::min(kSlackInClutter * task.gate.over_clutter, kOpenGate);
+  const float gate = std::min(in_clutter, kSlackInNoise * task.gate.normal_value);
 
   thread_local Patch errors, response;
   thread_local std::vector<float> own_line;
@@ -106,8 +108,12 @@ void MatchScan::scan(const Task& task, const Rect& tile, Candidates& found) {
     if (task.keep_images) std::copy_n(responses.data, tile.cols, response_[row] + tile.col);
     for (const float sign : task.signs) {
       for (const Index offset : peaks_in_row(responses, line, tile.cols, sign, gate)) {
-        if (is_searchable(level, row, tile.col + offset))
-          found.push_back(candidate_at(task, errors, row, tile.col + offset, sign, sign * line[offset], floor));
+        const Index col = tile.col + offset;
+        const bool lawful = task.noise.lawfulness(level.to_frame(row), level.to_frame(col)) > 0;
+        if ((!lawful && sign * line[offset] <= in_clutter) || !is_searchable(level, row, col)) continue;
+        Candidate peak = candidate_at(task, errors, row, col, sign, sign * line[offset], floor);
+        peak.standing.noise.share = lawful;
+        if (lawful || peak.standing.over_clutter >= task.gate.over_clutter) found.push_back(peak);
       }
     }
   }
@@ -121,8 +127,8 @@ Noise MatchScan::noise_at(const Task& task, Index row, Index col, float sign) co
 void MatchScan::heights(const Task& task, float sign, Plane<float>& heights) const {
   const Rect area = task.noise.image()[task.depth].area();
   heights.reshape_with_zero_margin(area.rows, area.cols, 1);
-  parallel_for(regions_.size() / regions_.across(), task.threads, [&](Index band) {
-    for (Index i = band * regions_.across(); i < (band + 1) * regions_.across(); ++i) {
+  for_each_tile(regions_.bands(), task.threads, [&](const Rect& bands) {
+    for (Index i = bands.row * bands.cols; i < bands.bottom() * bands.cols; ++i) {
       const Rect part = pixels_of(regions_.cells_of(i)) & area;
       const Noise noise = noise_at(task, part.row, part.col, sign);
       const float per_deviation = 1 / noise.deviation, share = noise.share;

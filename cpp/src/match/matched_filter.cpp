@@ -97,8 +97,8 @@ MatchedFilter::Match MatchedFilter::match(const Level& level, const Patch& error
     lengths = lengths.sqrt().max(1e-3f);
   }
   responses *= sign / lengths;
-  int best = 0;
-  const float response = responses.head<TargetShape::kShifts>().maxCoeff(&best);
+  const float response = responses.head<TargetShape::kShifts>().maxCoeff();
+  const int best = std::find(responses.data(), responses.data() + TargetShape::kShifts - 1, response) - responses.data();
 
   Source weights = weights_at(best);
   if (count < wide.area()) {

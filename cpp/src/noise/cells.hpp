@@ -38,10 +38,9 @@ class Cells {
   Plane<float> magnitude_, valid_;
 };
 
-/// The root mean square of the clutter in a ring that could pass for a target of the given sign. Values of the
-/// other sign count for a fifth, as a target's own side lobes are among them.
+/// The root mean square of the clutter in a ring, for a target of the given sign.
 inline float clutter_in(const RingSums& ring, float sign, float least_variance) {
-  const float energy = ring.energy[side_of(sign)] + 0.2f * ring.energy[side_of(-sign)];
+  const float energy = ring.energy[side_of(sign)] + kOtherSideWeight * ring.energy[side_of(-sign)];
   return std::sqrt(energy / std::max(ring.valid, 1.0f) + least_variance);
 }
 

@@ -127,6 +127,28 @@ void sum_quiet_cells(const CellRows<const float>& cells, Index rows, Index cols,
   }
 }
 
+Index find_outstanding(const CellRows<const float>& cells, Index cols, int side, const float* least,
+                       const float* sieve, Index* found) {
+  Index count = 0;
+  for (Index c = 0; c < cols; c += kLanes) {
+    const Floats peak = load(cells.peak[side][0] + c);
+    unsigned bits = ~greater_bits(load(least + c), peak) & ((1u << kLanes) - 1);
+    if (!bits) continue;
+    const auto ring = [&](Source energy) {
+      const auto at = [&](Index r, Index i) { return load(energy[r] + c + i); };
+      Floats total{};
+#pragma GCC unroll 4
+      for (Index i = -2; i < 2; ++i) total += (at(-2, i) + at(i, 2)) + (at(2, -i) + at(-i, -2));
+      return total;
+    };
+    const Floats energy = ring(cells.energy[side]) + kOtherSideWeight * ring(cells.energy[1 - side]);
+    for (bits &= ~greater_bits(load(sieve + c) * energy, peak * peak); bits; bits &= bits - 1) {
+      if (const Index col = c + __builtin_ctz(bits); col < cols) found[count++] = col;
+    }
+  }
+  return count;
+}
+
 RingSums sum_ring(const CellRows<const float>& centre, int outer, int inner) {
   Floats energy[2] = {}, peak[2] = {}, valid{};
   for (int c = -outer; c <= outer; c += kLanes) {
@@ -155,7 +177,8 @@ const NoiseKernels& compiled<NoiseKernels, kIsa>() {
                                       .summarise_cells = summarise_cells,
                                       .sum_all_cells = sum_all_cells,
                                       .sum_quiet_cells = sum_quiet_cells,
-                                      .sum_ring = sum_ring};
+                                      .find_outstanding = find_outstanding,
+.sum_ring = sum_ring};
   return table;
 }
 

@@ -7,6 +7,9 @@ namespace dimtarget {
 
 inline constexpr Index kCell = 4;  ///< the side of the cells that summarise a filter's output
 
+/// Clutter that could pass for a target has its sign. A target's own side lobes have the other, and count for less.
+inline constexpr float kOtherSideWeight = 0.2f;
+
 /// The planes of a Cells object from one cell on. Side 0 is that of positive values, and side 1 of negative.
 template <class T>
 struct CellRows {
@@ -46,6 +49,11 @@ struct NoiseKernels {
   /// Over those of them that have no peak above the column's `limit` within one cell.
   void (*sum_quiet_cells)(const CellRows<const float>& cells, Index rows, Index cols, float flat,
                           const float* limit, const ColumnSums& sums);
+
+  /// The columns of one row of cells whose peak on `side` reaches `least`, and whose squared peak reaches `sieve`
+  /// times the clutter's energy in the ring two cells away.
+  Index (*find_outstanding)(const CellRows<const float>& cells, Index cols, int side, const float* least,
+                            const float* sieve, Index* found);
 
   /// Over the cells within `outer` of the first, less those within `inner`; with -1, none are left out.
   RingSums (*sum_ring)(const CellRows<const float>& centre, int outer, int inner);

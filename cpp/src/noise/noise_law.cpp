@@ -16,7 +16,7 @@ using Pixels = Eigen::Array<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMaj
 struct Block {
   float mean, variance, third, fourth;  // the last three about the mean
   float farthest;                       // of its pixels from the mean
-  float by_steps;                       // the variance that differences 2 pixels apart imply
+  float by_steps;                       // the variance that differences 2 pixels apart imply, along the smoother axis
   float by_grain;                       // the one that second differences imply
   float pixels;
 
@@ -24,23 +24,26 @@ struct Block {
 };
 
 Block measure(const Level& level, const Rect& area) {
-  const auto view = [&](Source corner, Index cols) {
-    return Eigen::Map<const Pixels, 0, Eigen::OuterStride<>>(corner.data, area.rows, cols, corner.stride);
+  const auto view = [&](Source corner, Index fewer_rows = 0, Index fewer_cols = 0) {
+    return Eigen::Map<const Pixels, 0, Eigen::OuterStride<>>(corner.data, area.rows - fewer_rows, area.cols - fewer_cols, corner.stride);
   };
   const Source corner = level.pixels.at(area.row, area.col);
   thread_local Patch grain;
   thread_local Pixels centred;
   noise_kernels().second_difference(corner, level.pixels.rows() > 2, true, grain.cover(area), area.rows, area.cols);
-  const float mean = view(corner, area.cols).mean();
-  centred = view(corner, area.cols) - mean;
+  const float mean = view(corner).mean();
+  centred = view(corner) - mean;
   const auto values = Eigen::Map<const Eigen::ArrayXf>(centred.data(), centred.size());
-  const float magnitude = view(grain.at(area.row, area.col), area.cols).abs().mean();
+  const float magnitude = view(grain.at(area.row, area.col)).abs().mean();
+  const auto by_steps = [&](Index down, Index across) {
+    return (view(corner.at(down, across), down, across) - view(corner, down, across)).square().mean() / 2;
+  };
   return {mean,
           values.square().mean(),
           values.cube().mean(),
           values.square().square().mean(),
           values.abs().maxCoeff(),
-          (view(corner.at(0, 2), area.cols - 2) - view(corner, area.cols - 2)).square().mean() / 2,
+          std::min(by_steps(0, 2), area.rows > 4 ? by_steps(2, 0) : HUGE_VALF),
           magnitude * magnitude * std::numbers::pi_v<float> / 2,
           static_cast<float>(area.area())};
 }
@@ -110,7 +113,9 @@ Counts fit_counts(std::vector<Block> blocks, float step) {
   if (size / deviation < 3.5 * std::sqrt(6 / pixels)) return {};
   const bool whole = size > 0.5 * step && size < 1.6 * step;
   Counts counts{.sparse = whole && deviation < 2.5 * step};
-  if (whole || size < deviation / 2) counts.size[side_of(third)] = whole ? step : size;
+  // Faint spots skew some blocks, and counts skew them all.
+  const double usual = std::abs(median_of(blocks, [](const Block& b) { return b.third / b.variance; }));
+  if (counts.sparse || (usual > 0.55 * size && size < deviation / 2)) counts.size[side_of(third)] = whole ? step : size;
   return counts;
 }
 

@@ -59,24 +59,13 @@ void NoiseMap::judge_grain(bool remember) {
   for (Index i = 0; i < grain_.size(); ++i) {
     const Region& grain = grain_[i];
     const float lawful =
-        counts_.sparse ? 1 : grain.normality() * ramp(grain.deviation, 0.4f * step, 0.6f * step + 1e-6f);
-    const float share = counts_.sparse ? 1 : lawful * contrasts_[0].regions[i].normality();
+        counts_.sparse ? 1 : grain.normality * ramp(grain.deviation, 0.4f * step, 0.6f * step + 1e-6f);
+    const float share = counts_.sparse ? 1 : lawful * contrasts_[0].regions[i].normality;
     usual_share_[i] = remember ? std::lerp(usual_share_[i], share, 0.25f) : 1;
     lawfulness_[i] = lawful * ramp(usual_share_[i], 0.5f, 0.7f);
   }
   if (assumed_.background != Background::automatic)
     std::ranges::fill(lawfulness_, assumed_.background == Background::gaussian);
-}
-
-bool NoiseMap::is_lawful_within(const Level& level, const Rect& area) const {
-  const Index first = grain_.index_at(level.to_frame(area.row), level.to_frame(area.col));
-  const Index last = grain_.index_at(level.to_frame(area.bottom()), level.to_frame(area.right()));
-  for (Index row = first / grain_.across(); row <= last / grain_.across(); ++row) {
-    for (Index col = first % grain_.across(); col <= last % grain_.across(); ++col) {
-      if (lawfulness_[row * grain_.across() + col] > 0) return true;
-    }
-  }
-  return false;
 }
 
 Resolution NoiseMap::resolution(int depth, float noise_gain, float peak_weight) const {
@@ -91,7 +80,7 @@ Noise NoiseMap::in_filter(int depth, Index row, Index col, float sign, const Reg
   return {.deviation = region.deviation,
           .samples = region.samples,
           .quantum = counts_.size[side_of(sign)] * peak_weight / pixel_area(depth),
-          .share = lawfulness(level.to_frame(row), level.to_frame(col)) * (tested ? region.normality() : 1)};
+          .share = lawfulness(level.to_frame(row), level.to_frame(col)) * (tested ? region.normality : 1)};
 }
 
 // Clutter has dips as deep as its bumps are high. Where the bumps are higher, spots are the texture, and the

@@ -50,9 +50,8 @@ class NoiseMap {
   /// them, so they show the sensor's own noise.
   const Region& grain(double row, double col) const { return grain_.at(row, col); }
 
-  /// From 0 to 1: whether the sensor's noise follows its law at a position in the frame, or anywhere in an area.
+  /// From 0 to 1: whether the sensor's noise follows its law at a position in the frame.
   float lawfulness(double row, double col) const { return lawfulness_[grain_.index_at(row, col)]; }
-  bool is_lawful_within(const Level& level, const Rect& area) const;
 
   /// The noise of the contrast at a pixel of a level, for targets of one sign.
   Noise in_contrast(int depth, Index row, Index col, float sign) const;

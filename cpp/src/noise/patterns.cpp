@@ -26,6 +26,7 @@ double agreement(const Level& level, Index down, Index across, const Measure& me
   for (Index i = 0; i < kProbes; ++i) {
     const auto [r, c] = scattered_point(i, area.rows - down, area.cols - across);
     total += sign_at(r, c) * sign_at(r + down, c + across);
+    if (i == kProbes / 4 && total < i / 16) return 0;  // most frames end here
   }
   return static_cast<double>(total) / kProbes;
 }

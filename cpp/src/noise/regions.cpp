@@ -1,6 +1,6 @@
 #include "noise/regions.hpp"
 
-#include <numbers>
+#include <bit>
 #include <numeric>
 
 #include "image/curves.hpp"
@@ -8,7 +8,7 @@
 namespace dimtarget {
 namespace {
 
-constexpr Index kSide = 32;  // pixels
+constexpr int kShift = 5;  // log2 of a region's side
 constexpr float kLoud = 5;   // deviations
 
 // For Gaussian noise, 1 / mean(1 / a cell's root mean square) is about this many deviations. Unlike a mean of
@@ -22,41 +22,39 @@ bool are_alike(const Region& a, const Region& b) {
   return a.deviation < kRatio * b.deviation && b.deviation < kRatio * a.deviation;
 }
 
-}  // namespace
-
 // `excess` has a standard error of about 0.45 / sqrt(samples). If the noise's size varies by a share s from
 // pixel to pixel it is s^2 / 2, and at s = 0.12 peaks of 5 deviations come several times too often.
-float Region::normality() const {
-  const float error = 0.45f / std::sqrt(samples + 1);
-  return ramp(std::abs(excess), 0.008f + 3 * error, 0.002f + 2.2f * error) * ramp(alike_share, 0.25f, 0.5f);
+float normality_of(const Region& region) {
+  const float error = 0.45f / std::sqrt(region.samples + 1);
+  return ramp(std::abs(region.excess), 0.008f + 3 * error, 0.002f + 2.2f * error) * ramp(region.alike_share, 0.25f, 0.5f);
 }
 
-Index Regions::index_at(Index row, Index col) const {
-  return std::clamp<Index>(row / (kCell * height_), 0, down_ - 1) * across_ +
-         std::clamp<Index>(col / (kCell * width_), 0, across_ - 1);
-}
+/// In a thin level a region is longer, and holds about as many pixels.
+int shift_for(Index thickness) { return 2 * kShift - std::min<int>(std::bit_width<std::size_t>(thickness - 1), kShift); }
+
+}  // namespace
 
 Rect Regions::cells_of(Index i) const {
-  const Index row = i / across_, col = i % across_;
-  return {row * height_, col * width_, row + 1 < down_ ? height_ : cells_.rows - row * height_,
-          col + 1 < across_ ? width_ : cells_.cols - col * width_};
+  const Index row = i / across_, col = i % across_, height = (1 << row_shift_) / kCell, width = (1 << col_shift_) / kCell;
+  return {row * height, col * width, row + 1 < down_ ? height : cells_.rows - row * height,
+          col + 1 < across_ ? width : cells_.cols - col * width};
 }
 
 void Regions::measure(const Level& level, const Cells& cells, Resolution resolution, Threads threads) {
-  // In a thin level a region is longer, and holds as many pixels.
   cells_ = cells.area();
-  height_ = kSide * kSide / std::min(kSide, level.area().cols) / kCell;
-  width_ = kSide * kSide / std::min(kSide, level.area().rows) / kCell;
-  down_ = std::max<Index>((cells_.rows + height_ / 2) / height_, 1);
-  across_ = std::max<Index>((cells_.cols + width_ / 2) / width_, 1);
+  row_shift_ = shift_for(level.area().cols);
+  col_shift_ = shift_for(level.area().rows);
+  const auto count = [](Index length, int shift) { return std::max<Index>((length + (1 << shift) / 2) >> shift, 1); };
+  down_ = count(level.area().rows, row_shift_);
+  across_ = count(level.area().cols, col_shift_);
   own_.resize(down_ * across_);
   regions_.resize(own_.size());
-  const Tiling bands(down_, across_, std::max<Index>(256 / across_, 1), across_);
-  for_each_tile(bands, threads, [&](const Rect& band) {
+  deviations_.reshape(down_, across_);
+  for_each_tile(bands(), threads, [&](const Rect& band) {
     for (Index row = band.row; row < band.bottom(); ++row) measure_row(cells, row, resolution);
   });
-  for_each_tile(bands, threads, [&](const Rect& band) {
-    band.for_each([&](Index row, Index col) { regions_[row * across_ + col] = pooled(row, col); });
+  for_each_tile(bands(), threads, [&](const Rect& band) {
+    band.for_each([&](Index row, Index col) { deviations_[row][col] = (regions_[row * across_ + col] = pooled(row, col)).deviation; });
   });
 }
 
@@ -121,6 +119,7 @@ Region Regions::pooled(Index row, Index col) const {
   pool.alike_share /= regions;
   pool.skew /= weights;
   pool.excess /= weights;
+  pool.normality = normality_of(pool);
   return pool;
 }
 

@@ -14,9 +14,7 @@ struct Region {
   float alike_share = 0;  ///< of the regions around, those of about the same deviation
   float skew = 0;         ///< the log of the cells' highest values over their lowest; spots raise it
   float excess = 0;       ///< 1 - (the mean magnitude over that of normal values); long tails raise it
-
-  /// From 0 to 1: how well the output passes for Gaussian noise of one size.
-  float normality() const;
+  float normality = 0;    ///< from 0 to 1: how well it passes for Gaussian noise of one size
 };
 
 /// What cannot be told from a flat area or from a single count, in a filter's output.
@@ -32,23 +30,31 @@ class Regions {
 
   /// The region that holds a pixel of the level, or the nearest.
   const Region& at(Index row, Index col) const { return regions_[index_at(row, col)]; }
-  Index index_at(Index row, Index col) const;
+  Index index_at(Index row, Index col) const {
+    return std::clamp<Index>(row >> row_shift_, 0, down_ - 1) * across_ + std::clamp<Index>(col >> col_shift_, 0, across_ - 1);
+  }
 
   Index size() const { return std::ssize(regions_); }
   const Region& operator[](Index i) const { return regions_[i]; }
 
+  const Plane<float>& deviations() const { return deviations_; }  ///< one for each region
+
   /// The last region of a row or column takes what is left over.
   Rect cells_of(Index i) const;
   Index across() const { return across_; }
+
+  /// Whole rows of regions, in parts that are worth a task.
+  Tiling bands() const { return {down_, across_, std::max<Index>(128 / across_, 1), across_}; }
 
  private:
   void measure_row(const Cells& cells, Index row, Resolution resolution);
   Region pooled(Index row, Index col) const;
 
   Rect cells_;
-  Index height_ = 1, width_ = 1;  // of a region, in cells
+  int row_shift_ = 0, col_shift_ = 0;  // log2 of the sides of a region
   Index down_ = 1, across_ = 1;
   std::vector<Region> own_, regions_;
+  Plane<float> deviations_;
 };
 
 }  // namespace dimtarget

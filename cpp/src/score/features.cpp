@@ -3,6 +3,8 @@
 #include <Eigen/Core>
 #include <cstring>
 
+#include "score/neighbours.hpp"
+
 namespace dimtarget {
 namespace {
 
@@ -109,6 +111,16 @@ Features::Surroundings surroundings_of(const Level& level, Index radius, const O
           .background_rank = 1 - highest / range};
 }
 
+Features::Roughness roughness_of(const NoiseMap& noise, int depth, Index radius, const Outline& spot, float prominence) {
+  const Regions& regions = noise.contrast(depth).regions;
+  const auto [row, col] = pixel_of(noise.image()[depth], spot);
+  const Plane<float>& deviations = regions.deviations();
+  const Index own = regions.index_at(row, col);
+  const Rect window = Rect::around(own / regions.across(), own % regions.across(), radius) & Rect{0, 0, deviations.rows(), deviations.cols()};
+  const Spread values = score_kernels().spread(deviations.at(window.row, window.col), window.rows, window.cols, 0);
+  return {prominence * window.area() / values.sum, prominence / std::sqrt(values.squares / window.area()), prominence / values.highest};
+}
+
 }  // namespace
 
 Features describe(const NoiseMap& noise, const Candidate& peak, const Outline& spot, int finest) {
@@ -141,11 +153,12 @@ Features describe(const NoiseMap& noise, const Candidate& peak, const Outline& s
   for (int i = 0; i < kFeatureLevels; ++i) {
     deviation = describe_level(noise, finest + i, spot, peak.sign, deviation, features.contrasts[i], features.backgrounds[i]);
     if (i % 2) continue;
+    features.roughness[i / 2] = roughness_of(noise, std::min(finest + i, noise.depths() - 1), i == 0 ? 7 : 2, spot, prominence);
     features.prominence_over_noise[i / 2] = prominence / deviation;
     features.mass_over_noise[i / 2] = prominence / deviation * features.extent.radius;
   }
   const Level& coarsest = image[std::min(finest + kFeatureLevels, noise.depths()) - 1];
-  features.surroundings = {surroundings_of(coarsest, 4, spot, peak.sign), surroundings_of(coarsest, 12, spot, peak.sign)};
+  features.surroundings = {surroundings_of(coarsest, 4, spot, peak.sign), surroundings_of(coarsest, 12, spot, peak.sign), surroundings_of(coarsest, 28, spot, peak.sign)};
 
   const Rect area = image[0].area();
   const auto from_ends = [](float position, Index length) {
@@ -157,14 +170,18 @@ Features describe(const NoiseMap& noise, const Candidate& peak, const Outline& s
 }
 
 Array<float> describe(const NoiseMap& noise, std::span<const Candidate> peaks, bool sized, Threads threads) {
-  Array<float> rows({std::ssize(peaks), kFeatures});
+  std::vector<Outline> spots(peaks.size());
+  std::vector<Features> features(peaks.size());
   for_each_tile({std::ssize(peaks), 1, 16}, threads, [&](const Rect& batch) {
     for (Index i = batch.row; i < batch.bottom(); ++i) {
       const int finest = sized ? std::max(peaks[i].depth - 1, 0) : 0;
-      const Features features = describe(noise, peaks[i], Outline(noise.image(), peaks[i], finest), finest);
-      std::memcpy(rows.row(i), &features, sizeof features);
+      spots[i] = Outline(noise.image(), peaks[i], finest);
+      features[i] = describe(noise, peaks[i], spots[i], finest);
     }
   });
+  describe_neighbours(noise.image()[0].area(), peaks, spots, features, threads);
+  Array<float> rows({std::ssize(peaks), kFeatures});
+  for (Index i = 0; i < rows.rows(); ++i) std::memcpy(rows.row(i), &features[i], sizeof(Features));
   return rows;
 }
 

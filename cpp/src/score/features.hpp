@@ -8,6 +8,7 @@
 namespace dimtarget {
 
 inline constexpr int kFeatureLevels = 4;
+inline constexpr int kMerits = 4;  ///< a peak's height over the clutter, its height, its prominence and its mass
 inline constexpr std::array kRingRadii{0.6f, 1.4f, 2.0f, 3.0f, 4.5f, 7.0f, 12.0f};  ///< in the spot's own radii
 
 /// What the trees know of a peak. All are finite ratios, which the frame's gain and level do not change, and all
@@ -49,6 +50,13 @@ struct Features {
     float top_over_highest;         ///< in its heights
     float background_rank;          ///< from 0 at the lowest value to 1 at the highest
   };
+  struct Roughness {  ///< the spot's prominence over the regions' deviations, within about 224 pixels
+    float over_mean, over_root_mean_square, over_highest;
+  };
+  struct Neighbours {  ///< other peaks by one merit, in this one's. Those that are like it do not count.
+    float strongest, stronger;  ///< by how much the best one leads, and how many lead
+    float next, weaker;         ///< the best of the clearly weaker ones, and the sum of their squares
+  };
 
   // The scan that found it: see Standing.
   float first_score, over_clutter, over_near, over_wide, over_noise, isolation, coverage;
@@ -63,19 +71,23 @@ struct Features {
   Sharpness sharpness;
   std::array<Contrast, kFeatureLevels> contrasts;
   std::array<Background, kFeatureLevels> backgrounds;
-  std::array<Surroundings, 2> surroundings;  ///< within 32 and 96 pixels
+  std::array<Surroundings, 3> surroundings;  ///< within 32, 96 and 224 pixels
+  std::array<Roughness, 2> roughness;  ///< on the levels 0 and 2
   float border, border_over_radius;          ///< its distance
   float height_over_grain, grain_excess;
   std::array<float, 2> prominence_over_noise, mass_over_noise;  ///< on the levels 0 and 2; the mass is times the radius
+
+  std::array<float, kFeatureLevels + 1> support;  ///< over_clutter here, in each level's contrast and in the match
+  std::array<Neighbours, kMerits> neighbours;
 };
 
 inline constexpr int kFeatureVersion = 2;
 inline constexpr int kFeatures = sizeof(Features) / sizeof(float);
 
-/// Describes a peak as if level `finest` were the frame, so that larger targets look like the usual ones.
+/// Describes a peak by itself, as if level `finest` were the frame, so that larger targets look like the usual ones.
 Features describe(const NoiseMap& noise, const Candidate& peak, const Outline& spot, int finest);
 
-/// The same for each peak, as (peak, feature). With `sized`, the user has asked for targets of the peaks' sizes.
+/// Describes each peak among the others, as (peak, feature). With `sized`, the user has asked for targets of the peaks' sizes.
 Array<float> describe(const NoiseMap& noise, std::span<const Candidate> peaks, bool sized, Threads threads);
 
 }  // namespace dimtarget

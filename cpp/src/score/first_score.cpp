@@ -22,10 +22,10 @@ double FirstScore::in_noise(double normal_value) const {
 
 double FirstScore::rate_for(double score) const { return std::pow(10, log_allowance_ - score); }
 
-Gate FirstScore::gate(double noise_score, double first_score) const {
-  double u = 1;  // rises to the root of in_noise(u) = noise_score
-  for (int i = 0; i < 6; ++i) u = std::sqrt(std::max(u * u + 2 * std::numbers::ln10 * (noise_score - in_noise(u)), 0.0));
-  const double height = std::exp(interpolate(fitted::kRarities, log_heights_, first_score - log_allowance_));
+Gate FirstScore::gate(double score) const {
+  double u = 1;  // rises to the root of in_noise(u) = score
+  for (int i = 0; i < 6; ++i) u = std::sqrt(std::max(u * u + 2 * std::numbers::ln10 * (score - in_noise(u)), 0.0));
+  const double height = std::exp(interpolate(fitted::kRarities, log_heights_, score - log_allowance_));
   return {static_cast<float>(u), static_cast<float>(0.999 * height)};
 }
 

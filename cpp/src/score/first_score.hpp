@@ -18,8 +18,8 @@ class FirstScore {
   /// `allowance` is its share of the false alarms, times the frame's pixels in one of the level's.
   FirstScore(Kind kind, int depth, double peak_density, double allowance, Background background);
 
-  /// What a peak needs for a `noise_score` and a `first_score` of these heights.
-  Gate gate(double noise_score, double first_score) const;
+  /// What a peak needs for a first score.
+  Gate gate(double score) const;
 
   /// Sets all three scores.
   void apply(Candidate& peak) const;

@@ -18,13 +18,11 @@ bool Verifier::Model::Stage::is_v1() const { return trees.features() == kFeature
 
 std::vector<float> Verifier::Model::log_odds_of(const NoiseMap& noise, std::span<const Candidate> peaks,
                                                 const Array<float>& features) const {
-  // Trees that have seen no plain noise should leave the closed form alone there, so it starts ahead.
-  constexpr float kLeadInNoise = 3;
   const Array<float> features_v1 = has_v1() ? describe_v1(noise, peaks) : Array<float>{};
   std::vector<float> sums(peaks.size());
   for (Index i = 0; i < std::ssize(peaks); ++i) {
     sums[i] = has_v1() ? log_odds_for(features_v1(i, 0))
-                       : log_odds_for(peaks[i].first_score) + kLeadInNoise * peaks[i].standing.noise.share;
+                       : log_odds_for(peaks[i].first_score) + lead_of(peaks[i]);
   }
   for (const Stage& stage : stages) {
     const Array<float> added = stage.trees.scores(stage.is_v1() ? features_v1 : features);

@@ -6,7 +6,7 @@
 namespace dimtarget {
 
 Outline::Outline(const Pyramid& pyramid, const Candidate& peak, int finest)
-    : row(peak.row), col(peak.col), pyramid_(pyramid), sign_(peak.sign), finest_(finest) {
+    : row(peak.row), col(peak.col), pyramid_(&pyramid), sign_(peak.sign), finest_(finest) {
   find_centre(pyramid[std::max(peak.depth - 1, finest)], peak.depth == finest ? 1 : 2);
   Ring around = sample(4 * peak.sigma, sign_, 0);
   std::ranges::nth_element(around, around.begin() + kRays / 2);
@@ -38,8 +38,8 @@ void Outline::find_centre(const Level& level, Index window_radius) {
 /// Reads the level whose pixels are about as far apart as the rays.
 Ring Outline::sample(float distance, float gain, float offset) const {
   int depth = finest_;
-  while (depth + 1 < pyramid_.depths() && distance >= 6 << depth) ++depth;
-  const Level& level = pyramid_[depth];
+  while (depth + 1 < pyramid_->depths() && distance >= 6 << depth) ++depth;
+  const Level& level = (*pyramid_)[depth];
   const Circle circle{static_cast<float>(level.from_frame(row)), static_cast<float>(level.from_frame(col)),
                       distance / (1 << depth), level.pixels.rows() - 1.0f, level.pixels.cols() - 1.0f};
   Ring values;

@@ -14,6 +14,8 @@ using Ring = std::array<float, kRays>;
 /// A peak's rough place, height and extent, which cost far less than a fit. Dark peaks are turned over.
 class Outline {
  public:
+  Outline() = default;
+
   /// It reads no level finer than `finest`.
   Outline(const Pyramid& pyramid, const Candidate& peak, int finest);
 
@@ -30,7 +32,7 @@ class Outline {
   Ring sample(float distance, float gain, float offset) const;
   void measure_reach(float sigma);
 
-  const Pyramid& pyramid_;
+  const Pyramid* pyramid_;
   float sign_;
   int finest_;
 };

@@ -40,7 +40,7 @@ std::pair<double, double> weigh(const HeightMap& map, Kinematics& state, double 
   const auto prior = [&](Index first, double centre) {
     std::array<float, 2 * kReach + 1> weights{};
     for (Index i = 0; i < std::ssize(weights); ++i)
-      weights[i] = std::exp(-std::pow<float>(first + i - centre, 2) / (2 * spread));
+      weights[i] = std::exp(-std::norm(static_cast<float>(first + i - centre)) / (2 * spread));
     return weights;
   };
   const auto down = prior(window.row, state.position.real()),

@@ -127,21 +127,19 @@ void Samples::label(std::span<Candidate> peaks, Labels& labels, std::vector<Samp
     std::copy_n(features.row(place), kFeatures, sample.features.begin());
     sample.default_score = reviewed_score(shipped.curve, usual[place], peak.noise_score);
     sample.start_log_odds = start[place];
+    sample.lead = start_.has_v1() ? 0 : lead_of(peak);
     sample.teaches = sample.is_target || peak.standing.noise.share < 0.5f || peak.noise_score > kExplainedScore;
   }
 }
 
 /// `found` numbers its frame's objects from 0.
 void Samples::keep(std::span<Sample> found, Index objects) {
-  std::vector<int> peaks(objects);
   std::vector<float> best(objects);
   for (const Sample& sample : found) {
-    ++peaks[sample.object];
     best[sample.object] = std::max(best[sample.object], sample.first_score);
   }
   for (Sample& sample : found) {
     const Index i = std::exchange(sample.object, objects_ + sample.object);
-    if (sample.is_target) sample.weight /= peaks[i];  // a target counts once, however many scans find it
     sample.importance = std::pow(5, std::min(best[i], 8.0f) - kReviewedScore);
     if (!survives(sample)) continue;
     samples_.push_back(sample);

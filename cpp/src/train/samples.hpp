@@ -16,6 +16,7 @@ struct Sample {
   float first_score, noise_score;
   float default_score;   ///< with no verifier
   float start_log_odds;  ///< of the model to refine
+  float lead;            ///< the part of those that the trees leave alone
   bool is_target, from_variant;
   bool teaches;          ///< the trees judge it, and it is not a false peak that the noise's law accounts for
   bool reviewed;

@@ -37,12 +37,12 @@ std::optional<trees::Classifier> grow(const Samples& samples, const Chosen& chos
   for (const Sample* sample : chosen) {
     labels.push_back(sample->is_target);
     weights.push_back(sample->weight * samples.stands_for(*sample));
-    start.push_back(sample->start_log_odds);
+    start.push_back(sample->start_log_odds - sample->lead);
   }
   if (std::ranges::adjacent_find(labels, std::not_equal_to{}) == labels.end()) return {};
   const trees::ClassifierOptions growth{
       .rounds = options.trees,
-      .grow = {.leaves = options.leaves, .rate = 0.08, .variables = kFeatures / 6},
+      .grow = {.leaves = options.leaves, .rate = 0.1, .variables = kFeatures / 6},
       .ridge = 8,
       .subsample = 0.7,
       .threads = options.threads};
