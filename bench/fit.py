@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 from sklearn.linear_model import LogisticRegression
 
 import synthetic
@@ -19,13 +20,13 @@ from common import Data
 from dimtarget import Verifier, io
 from dimtarget._core.detect import find_peaks
 from dimtarget._targets import BOX_COLUMNS
-from variants import Boxes, Image, Rng, recorded, reframed, variants, with_points
+from variants import Boxes, Image, Rng, log_uniform, recorded, reframed, variants, with_points
 
 ROOT = Path(__file__).parents[1]
 TABLES = ROOT / "cpp/src/score/fitted.hpp"
 MODEL = ROOT / "python/dimtarget/models/infrared.dtm"
-CLIP_STEP = 150  # frames
-RARITIES = (3.3, 4, 4.5, 5, 6)
+CLIP_STEP, CLIP_LENGTH = 150, 12  # frames
+RARITIES = (3.3, 4, 4.5, 5, 5.7)  # as in first_score.hpp
 LEVELS = 4
 
 Labelled = tuple[Image, Boxes]
@@ -41,12 +42,22 @@ def stills(folder: Path) -> Iterator[Labelled]:
         yield image, boxes_of(truth, io.FrameKey(name))
 
 
-def clip_frames(folder: Path) -> Iterator[Labelled]:
+def excerpts(folder: Path, length: int) -> Iterator[tuple[list[Image], Boxes]]:
+    """Two runs of frames from each clip, with the boxes of the last."""
     for clip in sorted(folder.glob("*.mp4")):
         truth = io.read_truth(clip.with_suffix(".csv"))
-        for index, frame in itertools.islice(enumerate(io.frames(clip)), 0, 2 * CLIP_STEP, CLIP_STEP):
-            if len(boxes := boxes_of(truth, io.FrameKey(clip.stem, index))):  # large targets have no box
-                yield np.atleast_3d(frame).mean(axis=-1).round(), boxes
+        frames = [np.atleast_3d(x).mean(axis=-1).round() for x in itertools.islice(io.frames(clip), CLIP_STEP + length)]
+        for last in range(length - 1, len(frames), CLIP_STEP):
+            if len(boxes := boxes_of(truth, io.FrameKey(clip.stem, last))):  # large targets have no box
+                yield frames[last + 1 - length : last + 1], boxes
+
+
+def panned(image: Image, boxes: Boxes, length: int, rng: Rng) -> tuple[list[Image], Boxes]:
+    """A noisy camera that moves over a still. Points appear in the last frame."""
+    velocity, noise = rng.normal(0, 0.7, 2), log_uniform(rng, 0.7, 4)
+    frames = [ndimage.shift(image[:280, :280] * 1.0, velocity * i, order=3, mode="mirror")[12:-12, 12:-12] for i in range(length)]
+    frames[-1], boxes = with_points(frames[-1], boxes[:0], rng)
+    return [(frame + rng.normal(0, noise, frame.shape)).round() for frame in frames], boxes
 
 
 def sensors(data: Path, rng: Rng) -> Iterator[Labelled]:
@@ -55,7 +66,8 @@ def sensors(data: Path, rng: Rng) -> Iterator[Labelled]:
     The false-alarm curves are fitted to all of these. IRSTD-1k alone is cleaner than most sensors, on which its
     curve lets through 3 to 5 times too much.
     """
-    sets = [list(stills(data / "irstd1k-train")), list(clip_frames(data / "thermal-train"))]
+    from_clips = [(frames[0], boxes) for frames, boxes in excerpts(data / "thermal-train", 1)]
+    sets = [list(stills(data / "irstd1k-train")), from_clips]
     placed = [(i / len(frames), frame) for frames in sets for i, frame in enumerate(frames)]
     for _, (image, boxes) in sorted(placed, key=lambda pair: pair[0]):
         yield image, boxes
@@ -116,17 +128,19 @@ def built_weights(peaks: NDArray[Any]) -> tuple[float, float]:
 
 def blob_peak_density(rng: Rng, normal_value: float = 4) -> float:
     frames = (rng.standard_normal((1024, 1024), np.float32) for _ in range(20))
-    peaks = np.concatenate([find_peaks(frame, 2) for frame in frames])
+    peaks = np.concatenate([find_peaks([frame], 2) for frame in frames])
     count = np.sum(peaks["is_blob"] & (peaks["depth"] == 0) & (peaks["over_noise"] > normal_value))
     return float(count / (20 * 1024**2) / (normal_value * np.exp(-(normal_value**2) / 2)))
 
 
-def fit_tables(frames: list[Labelled], rng: Rng) -> None:
-    frames = [with_points(*frame, rng) if i % 4 == 0 else frame for i, frame in enumerate(frames)]
-    found = [find_peaks(image, 2.2) for image, _ in frames]
-    peaks = np.concatenate(found)
-    is_target = np.concatenate([on_target(rows, boxes) for rows, (_, boxes) in zip(found, frames, strict=True)])
-    pixels = sum(image.size for image, _ in frames)
+def clutter_tables(clips: Iterable[tuple[list[Image], Boxes]]) -> str:
+    """For single frames, or for the change of each clip's last frame."""
+    found, labels, pixels = [], [], 0
+    for frames, boxes in clips:
+        found.append(find_peaks(frames, 1.5))
+        labels.append(on_target(found[-1], boxes))
+        pixels += frames[0].size
+    peaks, is_target = np.concatenate(found), np.concatenate(labels)
     weights, heights = [], []
     for is_blob, depths in ((False, 1), (True, LEVELS)):
         mine = peaks["is_blob"] == is_blob
@@ -135,26 +149,31 @@ def fit_tables(frames: list[Labelled], rng: Rng) -> None:
         for depth in range(depths):
             false = peaks[mine & ~is_target & (peaks["depth"] == depth)]
             heights.append(heights_for(false, old, new, pixels / 4**depth))
-    blob_rows = "".join(f"    {row},\n" for row in heights[1:])
+    blobs = "".join(f"        {row},\n" for row in heights[1:])
+    return f"""{{
+    .point_weights = {weights[0]},
+    .blob_weights = {weights[1]},
+    .points = {heights[0]},
+    .blobs = {{{{
+{blobs}    }}}},
+}}"""
+
+
+def fit_tables(data: Path, frames: list[Labelled], rng: Rng) -> None:
+    dotted = (with_points(*frame, rng) if i % 4 == 0 else frame for i, frame in enumerate(frames))
+    pans = (panned(*still, CLIP_LENGTH, rng) for still in itertools.islice(stills(data / "irstd1k-train"), 200))
     TABLES.write_text(f"""#pragma once
 
-// Written by `python bench/fit.py DATA tables`, from real and simulated thermal frames.
+// Written by `python bench/fit.py DATA tables`, from real and simulated thermal frames. The weights come from
+// logistic fits of targets against false peaks.
 
-#include <array>
-
-#include "match/candidate.hpp"
+#include "score/first_score.hpp"
 
 namespace dimtarget::fitted {{
 
-/// From logistic fits of targets against false peaks.
-inline constexpr ClutterWeights kPointWeights{weights[0]};
-inline constexpr ClutterWeights kBlobWeights{weights[1]};
+inline constexpr ClutterTables kStills{clutter_tables(([image], boxes) for image, boxes in dotted)};
 
-/// Heights over the clutter, and -log10 of the rate per pixel of a level at which false peaks exceed them.
-inline constexpr std::array<double, 5> kRarities{braced(RARITIES)};
-inline constexpr std::array<double, 5> kPointHeights{heights[0]};
-inline constexpr std::array<std::array<double, 5>, {LEVELS}> kBlobHeights{{{{
-{blob_rows}}}}};
+inline constexpr ClutterTables kChanges{clutter_tables(itertools.chain(excerpts(data / "thermal-train", CLIP_LENGTH), pans))};
 
 /// In white noise the contrast has kBlobPeakDensity * u * exp(-u^2 / 2) peaks per pixel above u deviations.
 inline constexpr double kBlobPeakDensity = {blob_peak_density(rng):.2g};
@@ -169,7 +188,10 @@ def main() -> None:
     parser.add_argument("part", choices=["tables", "model"])
     args = parser.parse_args()
     frames = list(sensors(args.data, np.random.default_rng(0)))
-    (fit_tables if args.part == "tables" else fit_model)(frames, np.random.default_rng(1))
+    if args.part == "tables":
+        fit_tables(args.data, frames, np.random.default_rng(1))
+    else:
+        fit_model(frames, np.random.default_rng(1))
 
 
 if __name__ == "__main__":

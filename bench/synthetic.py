@@ -96,7 +96,9 @@ def scene(rng: Rng) -> tuple[Image, Boxes, float]:
     if kind in ("field", "rough"):
         field = autoregressive(shape, rng.uniform(0.6, 0.97), rng)
         strength = log_uniform(rng, 1, 10)
-        light += strength * (field if kind == "field" else field * np.exp(0.6 * texture(shape, 6, rng)))
+        if kind == "rough":
+            field = field**3 / rng.uniform(4, 20) if rng.random() < 0.5 else field * np.exp(0.6 * texture(shape, 6, rng))
+        light += strength * field
         deviation *= 1 + strength / (4 if kind == "field" else 1)
     elif kind in ("white", "clean") and rng.random() < 0.5:
         light += log_uniform(rng, 0.3, 10) * texture(shape, log_uniform(rng, 8, 40), rng)

@@ -102,10 +102,10 @@ def craft(rng: Rng) -> Image:
 
 
 def with_defects(image: Image, rng: Rng, contrast: float = 255) -> Image:
-    """Up to 11 hot or dead pixels. Some come in twos."""
+    """Up to 11 hot or dead pixels."""
     image = image.astype(np.float32)
     for row, col in rng.integers(0, image.shape, (rng.integers(1, 12), 2)):
-        image[row, col : col + 1 + (rng.random() < 0.1)] += (
+        image[row, col] += (
             contrast * log_uniform(rng, 0.06, 1) * rng.choice([1, -1], p=[0.75, 0.25])
         )
     return image

@@ -98,7 +98,10 @@ void bind_detect(py::module_&& module) {
   module.attr("DETECTION") = py::dtype::of<Detection>();
   module.def("detect", detect, ReleaseGil());
   PYBIND11_NUMPY_DTYPE(Peak, row, col, is_blob, depth, response, near_clutter, wide_clutter, isolation, over_clutter, over_noise, noise_share, score);
-  module.def("find_peaks", [](const ImageView& image, double least) { return table_of(find_peaks(image, least)); });
+  module.def("find_peaks", [](const std::vector<py::array>& frames, double least_score) {
+    std::vector<ImageView> views(frames.size());
+    std::ranges::transform(frames, views.begin(), [](const py::array& frame) { return view_of(frame, 0); });
+    return table_of(find_peaks(views, least_score)); });
   module.def("score_map", score_map, ReleaseGil());
   py::class_<Calibrator>(module, "Calibrator")
       .def(py::init<Options>())

@@ -35,7 +35,7 @@ std::string settings_of(const Options& options) {
     text << ", " << pattern.rows() << " x " << pattern.cols() << " template of sum "
          << std::accumulate(pattern.begin(), pattern.end(), 0.0);
   }
-  return text.str() + scores_name();
+  return text.str();
 }
 
 RateCurve curve_of(const Calibration& calibration) { return {calibration.log_own_scores, calibration.true_scores}; }
@@ -68,7 +68,7 @@ void check_calibration(const Calibration& calibration, const Options& options) {
   require(settings.ends_with(scores_name()),
           "the calibration was fitted to the scores of another release of dimtarget. Fit it again, with "
           "`dimtarget detect --calibrate PATH` or dimtarget.calibrate");
-  require(settings == settings_of(options), "the calibration was fitted with ", settings,
+  require(settings == settings_of(options) + scores_name(), "the calibration was fitted with ", settings.substr(0, settings.rfind(',')),
           ", but is used with ", settings_of(options));
 }
 
@@ -107,7 +107,7 @@ Calibration Calibrator::fit() const {
   const std::size_t from = own.size() - std::min<std::size_t>(own.size(), 4);
   own.push_back(2 * own.back() - own[from]);
   truth.push_back(2 * truth.back() - truth[from]);
-  return {own, truth, settings_of(options_)};
+  return {own, truth, settings_of(options_) + scores_name()};
 }
 
 }  // namespace dimtarget

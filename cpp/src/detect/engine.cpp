@@ -40,7 +40,7 @@ Candidates Engine::search(const Pyramid& image, const SearchPlan& plan, double l
 
   const Budget each_sign{least_score, 1.0 / plan.signs.size()};
   const double needed = each_sign.own_least();
-  const LeastScores least{needed, plan.reviewed ? std::min<double>(needed, kReviewedScore) : needed};
+  const LeastScores least{needed, plan.review != Review::none ? std::min<double>(needed, kReviewedScore) : needed};
   Candidates peaks = find_blobs(plan, least, summary);
   matches_.resize(plan.matches.size());
   for (std::size_t i = 0; i < matches_.size(); ++i) {
@@ -49,7 +49,7 @@ Candidates Engine::search(const Pyramid& image, const SearchPlan& plan, double l
     std::ranges::copy(matches_[i].run(noise_, plan, plan.matches[i], least, maps, summary.threshold), std::back_inserter(peaks));
   }
   std::erase_if(peaks, [&](const Candidate& c) { return c.first_score < least.first; });
-  if (plan.reviewed) review_each_sign(plan, peaks);
+  if (plan.review != Review::none) review_each_sign(plan, peaks);
 
   std::erase_if(peaks, [&](const Candidate& peak) { return peak.score < needed; });
   for (Candidate& peak : peaks) peak.score = each_sign.final_score(peak.score);
@@ -77,11 +77,11 @@ Candidates Engine::find_blobs(const SearchPlan& plan, LeastScores least, Summary
   Candidates peaks;
   for (const auto& [depth, share] : plan.blobs) {
     if (depth >= noise_.depths()) continue;
-    const FirstScore first(Kind::blob, depth, fitted::kBlobPeakDensity, share * noise_.pixel_area(depth), plan.assumed.background);
+    const FirstScore first(plan.tables->blobs[std::min(depth, 3)], fitted::kBlobPeakDensity, share * noise_.pixel_area(depth), plan.assumed.background);
     const Gate gate = first.gate(least.first);
     summary.threshold = std::max<double>(summary.threshold, first.gate(least.reported).normal_value);
     for (const float sign : plan.signs) {
-      for (const Candidate& peak : scan_contrast(noise_, depth, sign, gate, fitted::kBlobWeights, plan.threads))
+      for (const Candidate& peak : scan_contrast(noise_, depth, sign, gate, plan.tables->blob_weights, plan.threads))
         first.apply(peaks.emplace_back(peak));
     }
   }
@@ -93,8 +93,8 @@ void Engine::review_each_sign(const SearchPlan& plan, Candidates& peaks) const {
   const bool own = plan.verifier && !(plan.verifier->model().has_v1() && noise_.is_uniform());
   const Verifier::Model& model = (own ? *plan.verifier : Verifier::shipped()).model();
   const auto dark = std::ranges::stable_partition(peaks, [](const Candidate& peak) { return peak.sign > 0; });
-  review(model, noise_, {peaks.begin(), dark.begin()}, plan.sized, plan.threads);
-  review(model, noise_, dark, plan.sized, plan.threads);
+  review(model, noise_, {peaks.begin(), dark.begin()}, plan.review, plan.sized, plan.threads);
+  review(model, noise_, dark, plan.review, plan.sized, plan.threads);
 }
 
 }  // namespace dimtarget

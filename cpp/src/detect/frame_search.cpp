@@ -80,7 +80,6 @@ Result FrameSearch::search_bands(const Frame& frame, double least_score, const C
   upward.signs = {1};
   upward.verifier = nullptr;
   upward.demote_spikes = false;
-  upward.reviewed &= knob("ANOM", 1) > 0;
   const Image searchable = as_searchable(distances_, is_chi_square(distances_, std::ssize(bands.components)));
   std::vector<Detection> anomalies = others.detect({searchable}, upward, budget).detections;
   measure_anomalies(bands, frame.bands.length > kMostBandsWithPolarity ? Polarity::both : options_.polarity,

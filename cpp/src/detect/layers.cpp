@@ -35,7 +35,7 @@ LayerReader::LayerReader(const Frame& frame)
         frame.pixels.shifted(layer * axis_.stride),
         frame.mask ? std::optional(frame.mask->shifted(layer * frame.mask_plane_stride)) : std::nullopt);
     offset_ = typical.offset;
-    unit_ = std::exp2(std::max(std::ilogb(std::abs(offset_) + 1) - 64, 0));  // so that other layers fit a float
+    unit_ = std::max(unit_, std::exp2(std::ilogb(std::abs(offset_) + 1) - 20));  // so that other layers fit a float
     if (typical.constant) continue;
     unit_ = std::exp2(std::ilogb(typical.unit));
     break;

@@ -1,7 +1,6 @@
 #include "detect/match_stage.hpp"
 
 #include "predict/whitening.hpp"
-#include "score/fitted.hpp"
 
 namespace dimtarget {
 namespace {
@@ -39,7 +38,7 @@ Candidates MatchStage::run(const NoiseMap& noise, const SearchPlan& plan, const 
   const Residual& residual = whitening ? static_cast<const Residual&>(*whitening) : *given_;  // NOLINT(*-optional-access)
   const MatchedFilter filter(residual, shape, adapted ? *adapted : shape);
 
-  const FirstScore first(Kind::point, depth, filter.peak_density(level), share * noise.pixel_area(depth),
+  const FirstScore first(plan.tables->points, filter.peak_density(level), share * noise.pixel_area(depth),
                          plan.assumed.background);
   const MatchScan::Task task{.noise = noise,
                              .depth = depth,
@@ -47,7 +46,7 @@ Candidates MatchStage::run(const NoiseMap& noise, const SearchPlan& plan, const 
                              .filter = filter,
                              .signs = plan.signs,
                              .gate = first.gate(least.first),
-                             .weights = fitted::kPointWeights,
+                             .weights = plan.tables->point_weights,
                              .keep_images = maps || plan.threshold,
                              .threads = plan.threads};
   Candidates peaks = scan_.run(task);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "score/features.hpp"
+#include "score/fitted.hpp"
 
 namespace dimtarget {
 namespace {
@@ -24,13 +25,14 @@ SearchPlan::SearchPlan(const Options& options)
       predictor(object_in<Predictor>(options.predictor)),
       adapt_weights(options.adapt_weights),
       threshold(object_in<Threshold>(options.threshold)),
+      tables(&fitted::kStills),
       verifier(options.verifier),
       sized(!options.sizes.empty()) {
   options.check();
   if (const auto* named = std::get_if<Background>(&options.threshold)) assumed.background = *named;
   if (options.is_smooth()) assumed = {.background = Background::gaussian, .crowded = true};
-  reviewed = assumed.background != Background::gaussian;
-  demote_spikes = reviewed && std::ranges::none_of(options.sizes, [](double size) { return size <= kWidestSpike; });
+  review = assumed.background == Background::gaussian ? Review::none : Review::all;
+  demote_spikes = review == Review::all && std::ranges::none_of(options.sizes, [](double size) { return size <= kWidestSpike; });
   if (options.polarity != Polarity::dark) signs.push_back(1);
   if (options.polarity != Polarity::bright) signs.push_back(-1);
 
@@ -53,6 +55,16 @@ SearchPlan::SearchPlan(const Options& options)
   if (matches.empty() || blobs.empty()) return;
   for (Match& match : matches) match.share *= kMatchShare;
   for (Blobs& level : blobs) level.share *= 1 - kMatchShare;
+}
+
+// The trees know scenes, and a change has little of one left. A spike that moves is no defect.
+SearchPlan SearchPlan::for_change() const {
+  SearchPlan plan = *this;
+  plan.tables = &fitted::kChanges;
+  plan.review = std::min(review, Review::credit);
+  plan.verifier = nullptr;
+  plan.demote_spikes = false;
+  return plan;
 }
 
 }  // namespace dimtarget

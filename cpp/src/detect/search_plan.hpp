@@ -3,6 +3,8 @@
 #include "dimtarget/options.hpp"
 #include "match/target_shape.hpp"
 #include "noise/noise_map.hpp"
+#include "score/first_score.hpp"
+#include "score/review.hpp"
 
 namespace dimtarget {
 
@@ -10,6 +12,9 @@ namespace dimtarget {
 struct SearchPlan {
   /// Checks the options.
   explicit SearchPlan(const Options& options);
+
+  /// The same for the change of a frame from the scene.
+  SearchPlan for_change() const;
 
   // The shares of the false alarms add up to 1.
   struct Match {
@@ -33,8 +38,9 @@ struct SearchPlan {
   bool adapt_weights;
   std::shared_ptr<const Threshold> threshold;  ///< null for the noise map's law
 
+  const ClutterTables* tables;
   std::shared_ptr<const Verifier> verifier;  ///< null for the shipped one
-  bool reviewed;                             ///< whether any trees have a say
+  Review review;
   bool sized;                                ///< the user has given the targets' sizes
   bool demote_spikes;
 };

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "detect/layers.hpp"
 #include "image/curves.hpp"
@@ -10,6 +11,7 @@
 #include "image/precision.hpp"
 #include "image/read.hpp"
 #include "image/require.hpp"
+#include "noise/noise_law.hpp"
 #include "objects/object_list.hpp"
 
 namespace dimtarget {
@@ -47,7 +49,11 @@ Slices::Slices(const Frame& volume, const std::vector<double>& sizes, Threads th
   voxels_ = Image({count_, rows_ * cols_});
   reader.read({0, 0, rows_, cols_}, rows_of(voxels_));
   unit_ = reader.unit();
-  if (volume.variance) read_variance(volume);
+  if (volume.variance) {
+    read_variance(volume);
+  } else {
+    learn_variance(threads);
+  }
   Image profile({2 * reach_ + 1});
   for (Index i = 0; i < profile.size(); ++i) profile[i] = std::exp(-std::pow((i - reach_) / sigma_, 2) / 2);
   const Image one({1}, 1);
@@ -56,8 +62,9 @@ Slices::Slices(const Frame& volume, const std::vector<double>& sizes, Threads th
     std::ranges::transform(filtered_, local_mean(voxels_, Image(profile.shape(), 1), one, threads),
                            filtered_.begin(), std::minus{});
   }
-  if (!volume.variance) return;
-  for (float& weight : profile) weight *= weight;
+  if (variance_.empty()) return;
+  const float mean = std::reduce(profile.begin(), profile.end()) / profile.size();
+  for (float& weight : profile) weight = std::pow(weight - (count_ > reach_ ? mean : 0), 2);
   variance_ = local_mean(variance_, profile, one, threads);
 }
 
@@ -70,6 +77,23 @@ void Slices::read_variance(const Frame& volume) {
     tame_noisy_pixels({voxels_.row(plane), cols_}, precision);
     for (Index i = 0; i < precision.size(); ++i)
       variance_(plane, i) = std::isnan(voxels_(plane, i)) ? NAN : 1 / (precision[i] * precision[i]);
+  }
+}
+
+/// The filter across planes takes off the level, so the photons' law must be learned before it.
+void Slices::learn_variance(Threads threads) {
+  const auto plane_of = [&](Index plane) { return ImageView(voxels_.row(plane), rows_, cols_); };
+  Pyramid middle;
+  middle.read({plane_of(count_ / 2)}, threads);
+  middle.build(1, threads);
+  const auto photons = NoiseLaw::learn(middle).photons;
+  if (!photons) return;
+  variance_ = Image(voxels_.shape());
+  const Survey& survey = middle.survey();
+  for (Index plane = 0; plane < count_; ++plane) {
+    std::ranges::transform(local_mean(to_image(plane_of(plane)), 7, threads), variance_.row(plane), [&](float level) {
+      return photons->variance_at((level - survey.offset) / survey.unit);
+    });
   }
 }
 

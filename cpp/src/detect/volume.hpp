@@ -27,13 +27,14 @@ class Slices {
 
  private:
   void read_variance(const Frame& volume);
+  void learn_variance(Threads threads);
   double height(const Image& voxels, const Detection& row, Index plane) const;
   void measure(Detection& row) const;
 
   Index count_, rows_, cols_;
   double sigma_, unit_;
   Index reach_;
-  Image voxels_, filtered_, variance_;  // a row for each plane; the last is empty without a variance map
+  Image voxels_, filtered_, variance_;  // a row for each plane; the last is empty if the noise is even
 };
 
 }  // namespace dimtarget

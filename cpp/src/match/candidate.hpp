@@ -44,6 +44,7 @@ struct Candidate {
 
   // The scorer fills these in.
   float noise_score = 0;  ///< what the noise alone allows
+  float clutter_score = 0;  ///< what it would get if structure ruled
   float first_score = 0;  ///< before the trees
   float score = 0;
   bool spike = false;

@@ -46,6 +46,15 @@ Index find_peaks(Source response, const float* heights, Index cols, float sign, 
   return count;
 }
 
+void blend_heights(const float* local, const float* response, const float* gain, const float* share, Index cols,
+                   float sign, float* heights) {
+  for (Index c = 0; c < cols; c += kLanes) {
+    const Floats height = load(local + c), limit = kGuard * abs(height);
+    const Floats in_noise = max(min(load(gain + c) * load(response + c), limit), -limit);
+    store(heights + c, sign * (height + load(share + c) * (in_noise - height)), cols - c);
+  }
+}
+
 void apply_bank(Source window, Index side, const float* bank, float* responses) {
   constexpr int kVectors = kBankWidth / kLanes;
   Floats totals[kVectors] = {};
@@ -78,7 +87,7 @@ float misfit(Source window, Source weights, Index side, float amplitude) {
 template <>
 const MatchKernels& compiled<MatchKernels, kIsa>() {
   static constexpr MatchKernels table{
-      .normalise = normalise, .find_peaks = find_peaks, .apply_bank = apply_bank, .misfit = misfit};
+      .normalise = normalise, .find_peaks = find_peaks, .blend_heights = blend_heights, .apply_bank = apply_bank, .misfit = misfit};
   return table;
 }
 

@@ -13,9 +13,6 @@ constexpr float kOpenGate = 4.5f;
 constexpr float kSlackInClutter = 0.62f;
 constexpr float kSlackInNoise = 0.68f;
 
-// In Gaussian noise a window seldom measures this many deviations. Beside a bright source it does.
-constexpr float kGuard = 1.3f;
-
 /// A target may lose its centre pixel, and needs some pixels around it to measure the noise on.
 bool is_searchable(const Level& level, Index row, Index col) {
   return (level.has(row, col) || level.count_valid(Rect::around(row, col, 1)) >= 6) &&
@@ -23,7 +20,7 @@ bool is_searchable(const Level& level, Index row, Index col) {
 }
 
 Resolution resolution_of(const MatchScan::Task& task) {
-  return task.noise.resolution(task.depth, task.residual.noise_gain(), task.filter.pixel_response());
+  return task.noise.resolution(task.depth, {task.residual.noise_gain(), task.filter.gains().peak});
 }
 
 /// Until the noise is measured, its `over_noise` holds the limit that the quick height sets, in deviations.
@@ -121,26 +118,22 @@ void MatchScan::scan(const Task& task, const Rect& tile, Candidates& found) {
 }
 
 Noise MatchScan::noise_at(const Task& task, Index row, Index col, float sign) const {
-  return task.noise.in_filter(task.depth, row, col, sign, regions_.at(row, col), task.filter.pixel_response());
+  return task.noise.in_filter(regions_, task.filter.gains(), task.depth, row, col, sign);
 }
 
 void MatchScan::heights(const Task& task, float sign, Plane<float>& heights) const {
   const Rect area = task.noise.image()[task.depth].area();
   heights.reshape_with_zero_margin(area.rows, area.cols, 1);
   for_each_tile(regions_.bands(), task.threads, [&](const Rect& bands) {
-    for (Index i = bands.row * bands.cols; i < bands.bottom() * bands.cols; ++i) {
-      const Rect part = pixels_of(regions_.cells_of(i)) & area;
+    std::vector<float> gain(area.cols + kMaxLanes), share(gain.size());
+    bands.for_each([&](Index band, Index i) {
+      const Rect part = pixels_of(regions_.cells_of(band * bands.cols + i)) & area;
       const Noise noise = noise_at(task, part.row, part.col, sign);
-      const float per_deviation = 1 / noise.deviation, share = noise.share;
-      for (Index r = part.row; r < part.bottom(); ++r) {
-        const float *__restrict response = response_[r] + part.col, *__restrict local = over_clutter_[r] + part.col;
-        float* __restrict out = heights[r] + part.col;
-        for (Index c = 0, cols = part.cols; c < cols; ++c) {
-          const float guard = kGuard * std::abs(local[c]), plain = per_deviation * response[c];
-          out[c] = sign * (local[c] + share * (std::max(std::min(plain, guard), -guard) - local[c]));
-        }
-      }
-    }
+      std::fill_n(&gain[part.col], part.cols, 1 / noise.deviation);
+      std::fill_n(&share[part.col], part.cols, noise.share);
+      for (Index r = part.row; i + 1 == bands.cols && r < part.bottom(); ++r)
+        match_kernels().blend_heights(over_clutter_[r], response_[r], gain.data(), share.data(), area.cols, sign, heights[r]);
+    });
   });
 }
 

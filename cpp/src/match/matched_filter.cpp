@@ -52,10 +52,10 @@ MatchedFilter::MatchedFilter(const Residual& residual, const TargetShape& shape,
   quick_ = Image({core_.rows, core_.cols});
   Eigen::Map<Matrix>(quick_.data(), core_.rows, core_.cols) =
       centred.block(core_.row, core_.col, core_.rows, core_.cols).normalized();
-  const Image pixel = residual.response(Image({1, 1}, 1));
-  pixel_response_ = std::abs(centred.block(weights.radius(), weights.radius(), pixel.rows(), pixel.cols())
-                                 .cwiseProduct(as_matrix(pixel))
-                                 .sum());
+  Image reversed({side, side});  // to apply the predictor's adjoint
+  std::reverse_copy(centred.data(), centred.data() + side * side, reversed.begin());
+  const Image whole = residual.response(reversed);
+  gains_ = {.noise = as_matrix(whole).squaredNorm(), .peak = std::abs(whole[whole.size() / 2])};
 }
 
 void MatchedFilter::respond(const Level& level, const Patch& errors, const Rect& window, Patch& response) const {

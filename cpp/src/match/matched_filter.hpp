@@ -3,6 +3,7 @@
 #include <array>
 
 #include "match/target_shape.hpp"
+#include "noise/noise_map.hpp"
 #include "predict/residual.hpp"
 
 namespace dimtarget {
@@ -40,8 +41,8 @@ class MatchedFilter {
   /// The standard error of a match's position, in pixels.
   double position_error(const Match& match) const;
 
-  /// The response to one pixel of height 1 at the target's centre.
-  float pixel_response() const { return pixel_response_; }
+  /// Of the predictor and the centred weights together.
+  FilterGains gains() const { return gains_; }
 
  private:
   double roughness(int step) const;
@@ -54,7 +55,7 @@ class MatchedFilter {
   Image by_pixel_, squares_by_pixel_;                // as MatchKernels::apply_bank takes them
   Rect core_;                                        // of the centred weights, without the faintest
   Image quick_;                                      // those, at unit length
-  float pixel_response_;
+  FilterGains gains_;
 };
 
 }  // namespace dimtarget

@@ -99,7 +99,7 @@ std::optional<NoiseLaw::Photons> fit_photons(std::vector<Block> blocks) {
   float before = 0, after = 0;
   for (const Block& block : blocks) before += misfit(block, typical), after += misfit(block, fitted(block));
   if (after > 0.3f * count || after > 0.85f * before) return {};
-  return NoiseLaw::Photons{slope, intercept, (least / 2 - intercept) / slope};
+  return NoiseLaw::Photons{slope, intercept, least / 2};
 }
 
 /// Counts of size q have a third moment of q times their variance.

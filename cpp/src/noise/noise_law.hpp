@@ -6,9 +6,12 @@ namespace dimtarget {
 
 /// How an image's noise departs from Gaussian noise of one size, as small blocks spread over it show.
 struct NoiseLaw {
-  /// variance = slope * max(level, knee) + intercept: photons, with an unknown gain and offset.
+  /// Photons, with an unknown gain and offset.
   struct Photons {
-    float slope, intercept, knee;
+    float slope, intercept;
+    float least;  ///< below the levels that the image shows, the line is not trusted
+
+    float variance_at(float level) const { return std::max(slope * level + intercept, least); }
   };
 
   static NoiseLaw learn(const Pyramid& image);

@@ -22,10 +22,10 @@ void NoiseMap::measure(const Pyramid& image, int depths, const Counts& counts, A
   for (int depth = 0; depth < this->depths(); ++depth) {
     Contrast& contrast = contrasts_[depth];
     summarise(depth, threads);
-    contrast.resolution = resolution(depth, Contrast::kNoiseGain, Contrast::kPeakWeight);
+    contrast.resolution = resolution(depth, Contrast::kGains);
     contrast.regions.measure(image[depth], contrast.cells, contrast.resolution, threads);
   }
-  grain_.measure(image[0], grain_cells_, resolution(0, 1, 1), threads);
+  grain_.measure(image[0], grain_cells_, resolution(0, {1, 1}), threads);
   judge_grain(remember);
 }
 
@@ -68,35 +68,30 @@ void NoiseMap::judge_grain(bool remember) {
     std::ranges::fill(lawfulness_, assumed_.background == Background::gaussian);
 }
 
-Resolution NoiseMap::resolution(int depth, float noise_gain, float peak_weight) const {
-  return {image_->survey().variance_floor() * noise_gain / pixel_area(depth),
-          std::ranges::max(counts_.size) * peak_weight / pixel_area(depth)};
+Resolution NoiseMap::resolution(int depth, FilterGains gains) const {
+  return {image_->survey().variance_floor() * gains.noise / pixel_area(depth),
+          std::ranges::max(counts_.size) * gains.peak / pixel_area(depth)};
 }
 
-Noise NoiseMap::in_filter(int depth, Index row, Index col, float sign, const Region& region,
-                          float peak_weight) const {
+Noise NoiseMap::in_filter(const Regions& regions, FilterGains gains, int depth, Index row, Index col, float sign) const {
   const Level& level = (*image_)[depth];
+  const Region& region = regions.at(row, col);
+  const Index place = grain_.index_at(level.to_frame(row), level.to_frame(col));
   const bool tested = assumed_.background == Background::automatic && !counts_.sparse;
-  return {.deviation = region.deviation,
-          .samples = region.samples,
-          .quantum = counts_.size[side_of(sign)] * peak_weight / pixel_area(depth),
-          .share = lawfulness(level.to_frame(row), level.to_frame(col)) * (tested ? region.normality : 1)};
-}
+  Noise noise{.deviation = region.deviation,
+              .samples = region.samples,
+              .quantum = counts_.size[side_of(sign)] * gains.peak / pixel_area(depth),
+              .share = lawfulness_[place] * (tested ? region.normality : 1)};
+  if (counts_.sparse || lawfulness_[place] == 0) return noise;
 
-// Clutter has dips as deep as its bumps are high. Where the bumps are higher, spots are the texture, and the
-// noise under them is taken to be white, of the grain's size.
-Noise NoiseMap::in_contrast(int depth, Index row, Index col, float sign) const {
-  const Level& level = (*image_)[depth];
-  const Region& region = contrasts_[depth].regions.at(row, col);
-  Noise noise = in_filter(depth, row, col, sign, region, Contrast::kPeakWeight);
-  const float lawful = lawfulness(level.to_frame(row), level.to_frame(col));
+  // Clutter has dips as deep as its bumps are high. Where the bumps are higher, spots are the texture, and the
+  // noise under them is taken to be white, of the grain's size.
   const float by_chance = 8 / std::sqrt(std::max(region.samples, 512.0f));
-  const float crowding = assumed_.crowded ? 1 : lawful * ramp(sign * region.skew - by_chance, 0.05f, 0.2f);
-  if (crowding == 0 || counts_.sparse) return noise;
-  const Region& grain = this->grain(level.to_frame(row), level.to_frame(col));
-  const float white = grain.deviation * std::sqrt(Contrast::kNoiseGain / pixel_area(depth));
+  const float crowding = assumed_.crowded ? 1 : lawfulness_[place] * ramp(sign * region.skew - by_chance, 0.05f, 0.2f);
+  if (crowding == 0) return noise;
+  const float white = grain_[place].deviation * std::sqrt(gains.noise / pixel_area(depth));
   noise.deviation *= std::pow(std::min(white / noise.deviation, 1.0f), crowding);
-  noise.samples = std::lerp(noise.samples, grain.samples, crowding);
+  noise.samples = std::lerp(noise.samples, grain_[place].samples, crowding);
   noise.share = std::max(noise.share, crowding);
   return noise;
 }
@@ -130,7 +125,7 @@ bool NoiseMap::is_level() const {
   }
   if (values.empty() || counts_.sparse) return false;
   const float spread = (quantile(values, 0.95) - quantile(values, 0.05)) / 3.29f;
-  return spread < 1.5f * quantile(deviations, 0.5) / std::sqrt(Contrast::kNoiseGain);
+  return spread < 1.5f * quantile(deviations, 0.5) / std::sqrt(Contrast::kGains.noise);
 }
 
 }  // namespace dimtarget

@@ -6,11 +6,16 @@
 
 namespace dimtarget {
 
+/// What a filter makes of white noise and of a lone pixel.
+struct FilterGains {
+  float noise;  ///< the sum of its squared weights
+  float peak;
+};
+
 /// The contrast is each pixel's 3 x 3 binomial mean less its 7 x 7 mean. It answers to blobs of any shape.
 struct Contrast {
   static constexpr Index kReach = 3;
-  static constexpr float kPeakWeight = 0.25f - 1.0f / 49;
-  static constexpr float kNoiseGain = 36.0f / 256 - 1.0f / 49;  // the sum of the squared weights
+  static constexpr FilterGains kGains{.noise = 36.0f / 256 - 1.0f / 49, .peak = 0.25f - 1.0f / 49};
   static constexpr int kCellMargin = 6;
 
   /// Covers `window` with the contrast, and with 0 outside the level.
@@ -53,15 +58,14 @@ class NoiseMap {
   /// From 0 to 1: whether the sensor's noise follows its law at a position in the frame.
   float lawfulness(double row, double col) const { return lawfulness_[grain_.index_at(row, col)]; }
 
-  /// The noise of the contrast at a pixel of a level, for targets of one sign.
-  Noise in_contrast(int depth, Index row, Index col, float sign) const;
+  /// The noise at a pixel of a level, for targets of one sign, in the output of a filter that measures `regions`.
+  Noise in_filter(const Regions& regions, FilterGains gains, int depth, Index row, Index col, float sign) const;
 
-  /// The same for another filter on that level, which measures `region` there and gives a lone pixel of height 1
-  /// the response `peak_weight`.
-  Noise in_filter(int depth, Index row, Index col, float sign, const Region& region, float peak_weight) const;
+  Noise in_contrast(int depth, Index row, Index col, float sign) const {
+    return in_filter(contrasts_[depth].regions, Contrast::kGains, depth, row, col, sign);
+  }
 
-  /// What limits a filter of that kind, which multiplies the variance of white noise by `noise_gain`.
-  Resolution resolution(int depth, float noise_gain, float peak_weight) const;
+  Resolution resolution(int depth, FilterGains gains) const;
 
   /// The share of the image where noise rules the finest contrast.
   double noise_share() const;

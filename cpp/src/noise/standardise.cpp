@@ -38,7 +38,7 @@ void weigh(Level& level, const Image& precision, Threads threads) {
 /// The generalised Anscombe transform, the integral of 1 / deviation. It keeps typical values as they are.
 void take_root(Level& level, const NoiseLaw::Photons& photons, Threads threads) {
   const float slope = photons.slope, intercept = photons.intercept;
-  const float least = slope * photons.knee + intercept, typical = std::sqrt(std::max(intercept, least));
+  const float least = photons.least, typical = std::sqrt(photons.variance_at(0));
   for_each_tile({level.pixels.rows(), level.pixels.cols()}, threads, [&](const Rect& tile) {
     for (Index r = tile.row; r < tile.bottom(); ++r) {
       Eigen::Map<Eigen::ArrayXf> row(level.pixels[r] + tile.col, tile.cols);

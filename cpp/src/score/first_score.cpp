@@ -3,12 +3,11 @@
 #include <numbers>
 
 #include "image/curves.hpp"
-#include "score/fitted.hpp"
 
 namespace dimtarget {
 
-FirstScore::FirstScore(Kind kind, int depth, double peak_density, double allowance, Background background)
-    : log_heights_(kind == Kind::blob ? fitted::kBlobHeights[std::min(depth, 3)] : fitted::kPointHeights),
+FirstScore::FirstScore(const Heights& heights, double peak_density, double allowance, Background background)
+    : log_heights_(heights),
       peak_density_(peak_density),
       log_allowance_(std::log10(allowance)),
       background_(background) {
@@ -16,8 +15,10 @@ FirstScore::FirstScore(Kind kind, int depth, double peak_density, double allowan
 }
 
 double FirstScore::in_noise(double normal_value) const {
+  // In noise the filters often peak together, and then make one row, so each may have more than its share.
+  constexpr double kOverlap = 1.3;
   const double u = normal_value;
-  return u * u / (2 * std::numbers::ln10) - std::log10(peak_density_ * std::max(u, 1.0)) + log_allowance_;
+  return u * u / (2 * std::numbers::ln10) - std::log10(peak_density_ / kOverlap * std::max(u, 1.0)) + log_allowance_;
 }
 
 double FirstScore::rate_for(double score) const { return std::pow(10, log_allowance_ - score); }
@@ -25,7 +26,7 @@ double FirstScore::rate_for(double score) const { return std::pow(10, log_allowa
 Gate FirstScore::gate(double score) const {
   double u = 1;  // rises to the root of in_noise(u) = score
   for (int i = 0; i < 6; ++i) u = std::sqrt(std::max(u * u + 2 * std::numbers::ln10 * (score - in_noise(u)), 0.0));
-  const double height = std::exp(interpolate(fitted::kRarities, log_heights_, score - log_allowance_));
+  const double height = std::exp(interpolate(kRarities, log_heights_, score - log_allowance_));
   return {static_cast<float>(u), static_cast<float>(0.999 * height)};
 }
 
@@ -37,9 +38,10 @@ void FirstScore::apply(Candidate& peak) const {
     return standing.given_score ? *standing.given_score + log_allowance_ : in_noise(standing.noise.normal_value(response));
   };
   const double in_clutter =
-      interpolate(log_heights_, fitted::kRarities, std::log(std::max(standing.over_clutter, 1e-6f))) + log_allowance_;
+      interpolate(log_heights_, kRarities, std::log(std::max(standing.over_clutter, 1e-6f))) + log_allowance_;
   const double guarded = by_law(standing.over_noise);
   peak.noise_score = by_law(standing.response);
+  peak.clutter_score = std::min<double>(in_clutter, peak.noise_score);
   const double credited = std::max(in_clutter, std::min(guarded, in_clutter + kNoiseCredit * standing.noise.share));
   peak.score = peak.first_score =
       background_ == Background::gaussian ? guarded : std::min<double>(peak.noise_score, credited);

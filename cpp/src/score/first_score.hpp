@@ -10,13 +10,24 @@ namespace dimtarget {
 /// Where noise rules, structure that could pass for a target is this many powers of ten rarer than in clutter.
 inline constexpr float kNoiseCredit = 4;
 
+/// False peaks come at a rate of 10^-rarity per pixel of their level, above the heights in a ClutterTables.
+inline constexpr std::array<double, 5> kRarities{3.3, 4, 4.5, 5, 5.7};
+using Heights = std::array<double, kRarities.size()>;
+
+/// What is known of the peaks in one kind of clutter.
+struct ClutterTables {
+  ClutterWeights point_weights, blob_weights;
+  Heights points;
+  std::array<Heights, 4> blobs;  ///< on each level; deeper ones are like the last
+};
+
 /// Scores the peaks of one filter by their height alone. A score is -log10 of the rate, per pixel of the frame,
 /// at which false peaks stand as high.
 class FirstScore {
  public:
   /// The filter has `peak_density` * u * exp(-u^2 / 2) peaks per pixel of its level above the normal value u.
   /// `allowance` is its share of the false alarms, times the frame's pixels in one of the level's.
-  FirstScore(Kind kind, int depth, double peak_density, double allowance, Background background);
+  FirstScore(const Heights& heights, double peak_density, double allowance, Background background);
 
   /// What a peak needs for a first score.
   Gate gate(double score) const;
@@ -30,7 +41,7 @@ class FirstScore {
  private:
   double in_noise(double normal_value) const;
 
-  std::array<double, 5> log_heights_;
+  Heights log_heights_;
   double peak_density_, log_allowance_;
   Background background_;
 };

@@ -4,13 +4,14 @@
 
 namespace dimtarget {
 
-std::span<Candidate> select_for_review(const Level& frame, std::span<Candidate> peaks) {
+std::span<Candidate> select_for_review(const Level& frame, std::span<Candidate> peaks, Review scope) {
   for (Candidate& peak : peaks) {
     peak.spike = peak.depth == 0 && peak.kind != Kind::pattern && peak.first_score >= kReviewedScore &&
                  is_spike(frame, peak.row, peak.col, peak.sign);
   }
-  return std::ranges::stable_partition(peaks, [](const Candidate& peak) {
-    return peak.first_score < kReviewedScore || peak.kind == Kind::pattern || peak.spike;
+  return std::ranges::stable_partition(peaks, [&](const Candidate& peak) {
+    return peak.first_score < kReviewedScore || peak.kind == Kind::pattern || peak.spike ||
+ (scope == Review::credit && peak.first_score <= peak.clutter_score);
   });
 }
 
@@ -18,11 +19,15 @@ float reviewed_score(const RateCurve& curve, double log_odds, float noise_score)
   return std::fmin(std::fmax(curve.score_at(log_odds), kReviewedScore), noise_score);
 }
 
-void review(const Verifier::Model& model, const NoiseMap& noise, std::span<Candidate> peaks, bool sized,
+void review(const Verifier::Model& model, const NoiseMap& noise, std::span<Candidate> peaks, Review scope, bool sized,
             Threads threads) {
-  peaks = select_for_review(noise.image()[0], peaks);
+  peaks = select_for_review(noise.image()[0], peaks, scope);
   const std::vector<float> odds = model.log_odds_of(noise, peaks, describe(noise, peaks, sized, threads));
-  for (std::size_t i = 0; i < peaks.size(); ++i) peaks[i].score = reviewed_score(model.curve, odds[i], peaks[i].noise_score);
+  for (std::size_t i = 0; i < peaks.size(); ++i) {
+    Candidate& peak = peaks[i];
+    peak.score = reviewed_score(model.curve, odds[i], peak.noise_score);
+    if (scope == Review::credit) peak.score = std::clamp(peak.score, peak.clutter_score, peak.first_score);
+  }
 }
 
 }  // namespace dimtarget

@@ -8,15 +8,22 @@ namespace dimtarget {
 /// changes no score.
 inline constexpr float kReviewedScore = 4;
 
+/// What the trees have a say in.
+enum class Review {
+  none,
+  credit,  ///< only in how much of its credit for lying in noise a peak keeps
+  all,
+};
+
 /// The peaks that the trees judge, moved to the end. They know spots of all shapes, but not a user's template,
 /// and spikes are ranked by a rule of their own.
-std::span<Candidate> select_for_review(const Level& frame, std::span<Candidate> peaks);
+std::span<Candidate> select_for_review(const Level& frame, std::span<Candidate> peaks, Review scope);
 
 /// The score of a reviewed peak.
 float reviewed_score(const RateCurve& curve, double log_odds, float noise_score);
 
 /// Rescores peaks of one sign. With `sized`, the user has asked for targets of their sizes.
-void review(const Verifier::Model& model, const NoiseMap& noise, std::span<Candidate> peaks, bool sized,
+void review(const Verifier::Model& model, const NoiseMap& noise, std::span<Candidate> peaks, Review scope, bool sized,
             Threads threads);
 
 }  // namespace dimtarget

@@ -8,13 +8,8 @@
 
 namespace dimtarget {
 
-// A user's verifier knows frames, and not their change. A spike that moves is no defect.
 ClipSearch::ClipSearch(SearchPlan plan, bool moving_only)
-    : plan_(std::move(plan)), change_plan_(plan_), moving_only_(moving_only) {
-  change_plan_.verifier = nullptr;
-  change_plan_.demote_spikes = false;
-  change_plan_.reviewed &= knob("CHANGE", 1) > 0;
-}
+    : plan_(std::move(plan)), change_plan_(plan_.for_change()), moving_only_(moving_only) {}
 
 Result ClipSearch::run(const Channel& channel, Budget budget, double elapsed) {
   Result result;

@@ -23,6 +23,9 @@ class ClipSearch {
 
   const Step& last_step() const { return step_; }
 
+  /// Of the last image from the scene; null if it had none.
+  const Pyramid* change() const { return has_change_ ? &change_ : nullptr; }
+
   /// Keeps targets of the last image out of the scene, where they would leave a trail.
   void mark_moving(const std::vector<Detection>& rows);
 

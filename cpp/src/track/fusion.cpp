@@ -14,7 +14,7 @@ constexpr double kSameTarget = 2.5;  // pixels
 
 // Of the false alarms. They add up to more than 1 in noise, where the kinds' false rows often coincide.
 constexpr std::array kSharesInNoise{0.35, 0.55, 0.4, 0.1};
-constexpr std::array kSharesInClutter{0.35, 0.08, 0.2, 0.2};
+constexpr std::array kSharesInClutter{0.35, 0.2, 0.2, 0.2};
 
 }  // namespace
 

@@ -1,18 +1,32 @@
-#include "detect/engine.hpp"
 #include "dimtarget/verifier.hpp"
+#include "image/require.hpp"
+#include "track/clip_search.hpp"
 
 namespace dimtarget {
 
-std::vector<Peak> find_peaks(const ImageView& image, double least_score) {
+std::vector<Peak> find_peaks(const std::vector<ImageView>& frames, double least_score) {
+  require(!frames.empty(), "give at least one frame");
+  for (const ImageView& frame : frames) {
+    require(frame.rows > 0 && frame.cols > 0 && frame.rows == frames[0].rows && frame.cols == frames[0].cols,
+            "the frames must have one shape, of at least 1 x 1 pixels");
+  }
   SearchPlan plan({.threads = 1});
-  plan.reviewed = false;
-  Pyramid pyramid;
+  plan.review = Review::none;
   Summary summary;
-  pyramid.read({image}, plan.threads);
-  if (is_blank(pyramid, summary)) return {};
-  pyramid.build(plan.depths, plan.threads);
+  Pyramid still;
+  ClipSearch clip(plan, true);
+  const Pyramid* image = &still;
+  if (frames.size() == 1) {
+    still.read({frames[0]}, plan.threads);
+    still.build(plan.depths, plan.threads);
+  } else {
+    for (const ImageView& frame : frames) clip.run({frame}, {6}, 1);
+    image = clip.change();
+    plan = plan.for_change();
+  }
+  if (!image || is_blank(*image, summary)) return {};
   std::vector<Peak> peaks;
-  for (const Candidate& c : Engine().search(pyramid, plan, least_score, summary)) {
+  for (const Candidate& c : Engine().search(*image, plan, least_score, summary)) {
     const Standing& s = c.standing;
     peaks.push_back({c.row, c.col, c.kind == Kind::blob, c.depth, s.response, s.near, s.wide, s.isolation, s.over_clutter,
                      static_cast<float>(s.noise.normal_value(s.response)), s.noise.share, c.first_score});

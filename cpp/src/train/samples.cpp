@@ -69,7 +69,7 @@ void check(const ImageView& image, std::span<const TruthBox> truth, bool may_str
 Samples::Samples(const VerifierOptions& options)
     : plan_({.polarity = options.polarity, .threads = options.threads}),
       start_(options.start ? options.start->model() : Verifier::Model{}) {
-  plan_.reviewed = false;
+  plan_.review = Review::none;
 }
 
 void Samples::add(const ImageView& image, std::span<const TruthBox> truth,
@@ -104,7 +104,7 @@ void Samples::add(const ImageView& image, std::span<const TruthBox> truth,
 void Samples::label(std::span<Candidate> peaks, Labels& labels, std::vector<Sample>& found) const {
   const NoiseMap& noise = engine_.noise();
   std::ranges::stable_sort(peaks, std::greater{}, &Candidate::score);
-  const std::span<Candidate> reviewed = select_for_review(noise.image()[0], peaks);
+  const std::span<Candidate> reviewed = select_for_review(noise.image()[0], peaks, Review::all);
   const Array<float> features = describe(noise, reviewed, false, plan_.threads);
   const Verifier::Model& shipped = Verifier::shipped().model();
   const std::vector<float> start = start_.log_odds_of(noise, reviewed, features);

@@ -102,7 +102,8 @@ RateCurve fit_curve(const Samples& samples, std::vector<Rated> peaks) {
   std::vector<RateCurve::FalsePeak> rows;
   for (const Rated& object : ranked_objects(std::move(peaks)))
     rows.push_back({object.value, samples.stands_for(*object.sample)});
-  RateCurve curve = RateCurve::fit(rows, samples.pixels, 2, kSureLogOdds);
+  const double sure = rows.empty() ? 0 : std::max(rows[rows.size() / 8].value, kSureLogOdds);  // few are
+  RateCurve curve = RateCurve::fit(rows, samples.pixels, 2, sure);
   require(curve.values.size() >= 3, "the images hold too few false peaks in clutter to learn from (", rows.size(),
           "): give more or larger images. In plain noise, a verifier has nothing to add");
   curve.values.push_back(curve.values.back() + std::numbers::ln10);
