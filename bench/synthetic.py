@@ -57,15 +57,16 @@ def glaring_star(shape: tuple[int, ...], rng: Rng) -> tuple[Image, Boxes]:
     return np.minimum(light, peak * log_uniform(rng, 0.03, 1)), np.array([[*centre, 12, 12]])
 
 
-def targets_for(pixels: int, rng: Rng) -> list[Image]:
+def targets_for(pixels: int, in_cells: bool, rng: Rng) -> list[Image]:
     """Of one kind, from a few to a crowd, with peaks in deviations of the noise."""
-    kind = rng.random()
+    kind = 0.5 if in_cells else rng.random()
     if kind < 0.25:
         draw = craft if kind < 0.17 else body
         return [log_uniform(rng, 4, 150) * draw(rng) for _ in range(rng.integers(1, 12))]
     sigma = log_uniform(rng, 0.6, 2) if kind < 0.85 else log_uniform(rng, 2, 8)
-    count = int(log_uniform(rng, 2, max(pixels / (60 + 45 * sigma**2), 3)))
-    faintest = log_uniform(rng, 7, 25 if rng.random() < 0.8 else 500) / (1.77 * sigma)
+    most = max(pixels / (60 + 45 * sigma**2), 3)
+    count = int(log_uniform(rng, max(most / 10, 2) if in_cells or rng.random() < 0.2 else 2, most))
+    faintest = log_uniform(rng, 7, 40 if rng.random() < 0.8 else 500) / (1.77 * sigma)
     spread, wings = log_uniform(rng, 1.3, 6 if rng.random() < 0.7 else 60), rng.choice([2.5, 4, 50])
     return [faintest * log_uniform(rng, 1, spread) * star(rng, sigma, wings) for _ in range(count)]
 
@@ -111,18 +112,18 @@ def scene(rng: Rng) -> tuple[Image, Boxes, float]:
     if rng.random() < 0.12:
         glare, boxes = glaring_star(shape, rng)
         light += deviation.mean() * glare
-    image, boxes = planted(light, boxes, targets_for(light.size, rng), rng, deviation * where)
+    image, boxes = planted(light, boxes, targets_for(light.size, kind == "cells", rng), rng, deviation * where)
 
     if kind != "clean":
         noise = rng.poisson(image.clip(0)) - image if counted else rng.standard_normal(shape)
         if rng.random() < (0.5 if kind == "cells" else 0.03):  # resampled or smoothed
-            smoothed = ndimage.gaussian_filter(noise, rng.uniform(0.4, 0.9))
+            smoothed = ndimage.gaussian_filter(noise, rng.uniform(0.4, 1.1))
             noise = smoothed * (noise.std() / smoothed.std()) ** rng.uniform(0.3, 1)
         image = image + noise + (kind == "cells") * rng.normal(0, rng.uniform(0, 3), shape)
     if rng.random() < 0.25:
         image = with_defects(image, rng, log_uniform(rng, 50, 1000) * deviation.mean())
     if rng.random() < 0.1:
         image[:, rng.integers(0, shape[1], 2)] = -100 * deviation.mean()
-    if rng.random() < 0.35:
+    if rng.random() < (0.6 if kind == "cells" else 0.3):
         image = (image / (deviation.min() * log_uniform(rng, 0.1, 1))).round()
-    return image.astype(np.float32), boxes, min(0.5 / max(len(boxes), 1) ** 0.5, 0.3)
+    return image.astype(np.float32), boxes, 0.3 if kind == "cells" else min(0.5 / max(len(boxes), 1) ** 0.5, 0.3)

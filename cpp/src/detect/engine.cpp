@@ -68,7 +68,6 @@ void Engine::map_noise(const Pyramid& image, const SearchPlan& plan, const std::
   } else {
     law = NoiseLaw::learn(*measurable_);
   }
-  if (knob("DBG",0)) fprintf(stderr,"[pat %d long %d phot %d cnt %g %g sparse %d step %g] ",measurable_!=&image,law.long_tailed,law.photons.has_value(),law.counts.size[0],law.counts.size[1],law.counts.sparse,image.survey().step); //DBG
   const Pyramid& standard = standardise(*measurable_, law, standard_, plan.threads) ? standard_ : *measurable_;
   noise_.measure(standard, plan.depths, law.counts, plan.assumed, streaming.has_value(), plan.threads);
 }

@@ -7,8 +7,6 @@
 
 namespace dimtarget {
 
-inline double knob(const char* name, double usual) { const char* v = std::getenv(name); return v ? std::atof(v) : usual; }
-
 struct Rect {
   Index row = 0;
   Index col = 0;

@@ -69,7 +69,9 @@ double step_of(const ImageView& view, const Pixels& pixel, std::vector<double>& 
   for_each_probe(view, pixel, 2, [&](const auto& at) {
     const double bend = std::abs(at(0) - 2 * at(1) + at(2));
     if (!std::isnan(bend)) bends.push_back(bend);
-    if (bend > least && bend < 0.9 * step) step = bend;  // no two neighbours are alike on a slope or in a mosaic
+    for (const double change : {bend, std::abs(at(2) - at(0))}) {  // no neighbours are alike on a slope, or in a mosaic
+      if (change > least && change < 0.9 * step) step = change;
+    }
   });
   return repeats ? step : std::max(step, step_under_gain(std::move(bends), quantile(changes, 0.5)));
 }

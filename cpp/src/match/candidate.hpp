@@ -20,6 +20,7 @@ struct Standing {
   Noise noise;
   float near = 1, wide = 1;  ///< the root mean square of the clutter beside it, and farther out
   float isolation = 1;       ///< 1 if the image falls away on all sides; 0 on a ridge, an edge or a corner
+  float company = 0;         ///< 1 if it is a clear spot, and what is loud around it are spots too
   float coverage = 1;        ///< the share of its filter's window that has valid pixels
 
   float over_clutter = 0;  ///< the response over the clutter, lowered for lack of isolation and coverage

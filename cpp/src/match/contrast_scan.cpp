@@ -3,6 +3,8 @@
 #include <cmath>
 #include <span>
 
+#include "image/curves.hpp"
+
 namespace dimtarget {
 namespace {
 
@@ -74,7 +76,7 @@ class ContrastScan {
       const Rect cells = regions.cells_of(first + i);
       noise[i] = noise_.in_contrast(level_.depth, kCell * cells.row, kCell * cells.col, sign_);
       std::fill_n(&least[cells.col], cells.cols, std::max(gate_.normal_value, 0.5f) * noise[i].deviation);
-      std::fill_n(&sieve[cells.col], cells.cols, noise[i].share > 0 ? 0 : sieve_ * sieve_ / kRingPixels);
+      std::fill_n(&sieve[cells.col], cells.cols, noise[i].share + crowding_in(regions[first + i]) > 0 ? 0 : sieve_ * sieve_ / kRingPixels);
     }
     std::vector<Index> places(cols);
     const Rect cells = regions.cells_of(first);
@@ -83,7 +85,7 @@ class ContrastScan {
                                                            sieve.data(), places.data());
       for (const Index c : std::span(places).first(count)) {
         const Standing standing{.response = contrast_.cells.peaks(r, sign_)[c], .noise = noise[regions.index_at(0, kCell * c)]};
-        if (const auto peak = examine(r, c, standing)) found.push_back(*peak);
+        if (const auto peak = examine(r, c, standing, crowding_in(regions.at(kCell * r, kCell * c)))) found.push_back(*peak);
       }
     }
   }
@@ -91,10 +93,15 @@ class ContrastScan {
  private:
   static constexpr float kMostNearOverWide = 3;
 
+  /// From 0 to 1. The side lobes of spots hold a quarter of the energy of their peaks, those of ridges a half, and an
+  /// edge has as much on both sides. On the coarse levels, any small thing is a spot.
+  float crowding_in(const Region& region) const { return level_.depth > 1 ? 0 : ramp(sign_ * region.imbalance, 0.35f, 0.75f); }
+
   /// The tests go from the cheapest to the dearest.
-  std::optional<Candidate> examine(Index cell_row, Index cell_col, Standing standing) const {
+  std::optional<Candidate> examine(Index cell_row, Index cell_col, Standing standing, float crowding) const {
     const float response = standing.response;
-    const bool gated = standing.noise.share == 0;
+    crowding *= ramp(response / std::hypot(standing.noise.deviation, std::sqrt(floor_)), 3.5f, 5.5f);
+    const bool gated = standing.noise.share + crowding == 0;
     const RingSums near = contrast_.cells.ring(cell_row, cell_col, 2, 1);
     standing.near = clutter_in(near, sign_, floor_);
     if (gated && response < sieve_ * standing.near) return {};
@@ -114,9 +121,10 @@ class ContrastScan {
     // At a border, half an edge or a slope looks like a blob, and real frames have odd first rows.
     const float damping = std::max(1 - 2.2f * (1 - standing.coverage), 0.35f);
     const float lobe = std::max(opposite - kReachOfNoise * standing.noise.deviation, 0.0f) / kPeakOverLobe;
+    standing.company = crowding * ramp(standing.isolation, 0.2f, 0.5f);
     standing.over_clutter *= damping * std::exp(weights_.isolation * (standing.isolation - 1));
     standing.over_noise = (response - lobe) * damping * std::min(2 * standing.isolation, 1.0f);
-    if (gated && standing.over_clutter < gate_.over_clutter) return {};
+    if (standing.noise.share + standing.company == 0 && standing.over_clutter < gate_.over_clutter) return {};
     return Candidate{.kind = Kind::blob,
                      .depth = level_.depth,
                      .row = level_.to_frame(row),

@@ -79,7 +79,7 @@ void summarise_cells(Source values, const CellRows<float>& cells, Index rows, In
 void sum_all_cells(const CellRows<const float>& cells, Index rows, Index cols, float flat, float floor,
                    const ColumnSums& sums) {
   for (Index c = 0; c < cols; c += kLanes) {
-    Floats count{}, high{}, low{}, inverse_root{};
+    Floats count{}, high{}, low{}, above{}, below{}, inverse_root{};
     for (Index r = 0; r < rows; ++r) {
       const auto at = [&](Source plane) { return load(plane[r] + c); };
       const Floats counts = at(cells.peak[0]) + at(cells.peak[1]) > flat ? broadcast(1) : Floats{};
@@ -87,11 +87,15 @@ void sum_all_cells(const CellRows<const float>& cells, Index rows, Index cols, f
       count += counts;
       high += counts * at(cells.peak[0]);
       low += counts * at(cells.peak[1]);
+      above += at(cells.energy[0]);
+      below += at(cells.energy[1]);
       inverse_root += counts * inverse_sqrt(energy + floor);
     }
     store(sums.cells + c, count, cols - c);
     store(sums.peak[0] + c, high, cols - c);
     store(sums.peak[1] + c, low, cols - c);
+    store(sums.energy[0] + c, above, cols - c);
+    store(sums.energy[1] + c, below, cols - c);
     store(sums.inverse_root + c, inverse_root, cols - c);
   }
 }
@@ -103,7 +107,7 @@ void sum_quiet_cells(const CellRows<const float>& cells, Index rows, Index cols,
       const auto at = [&](Index i) { return max(load(cells.peak[0][r] + c + i), load(cells.peak[1][r] + c + i)); };
       return max(at(-1), max(at(0), at(1)));
     };
-    Floats count{}, high{}, low{}, pixels{}, energy{}, magnitude{};
+    Floats count{}, high{}, low{}, pixels{}, energy[2] = {}, magnitude{};
     Floats above = loudest_in(-1), level = loudest_in(0);
     for (Index r = 0; r < rows; ++r) {
       const auto at = [&](Source plane) { return load(plane[r] + c); };
@@ -114,7 +118,7 @@ void sum_quiet_cells(const CellRows<const float>& cells, Index rows, Index cols,
       high += counts * at(cells.peak[0]);
       low += counts * at(cells.peak[1]);
       pixels += counts * at(cells.valid);
-      energy += counts * (at(cells.energy[0]) + at(cells.energy[1]));
+      for (int side = 0; side < 2; ++side) energy[side] += counts * at(cells.energy[side]);
       magnitude += counts * at(cells.magnitude);
       above = level, level = below;
     }
@@ -122,7 +126,7 @@ void sum_quiet_cells(const CellRows<const float>& cells, Index rows, Index cols,
     store(sums.peak[0] + c, high, cols - c);
     store(sums.peak[1] + c, low, cols - c);
     store(sums.pixels + c, pixels, cols - c);
-    store(sums.energy + c, energy, cols - c);
+    for (int side = 0; side < 2; ++side) store(sums.energy[side] + c, energy[side], cols - c);
     store(sums.magnitude + c, magnitude, cols - c);
   }
 }

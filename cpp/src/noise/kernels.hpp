@@ -27,8 +27,8 @@ struct RingSums {
 
 /// Sums down each column of cells, over the cells that count.
 struct ColumnSums {
-  float *cells, *peak[2];
-  float *pixels, *energy, *magnitude;  ///< of quiet cells only
+  float *cells, *peak[2], *energy[2];
+  float *pixels, *magnitude;  ///< of quiet cells only
   float* inverse_root;                 ///< 1 / sqrt(the energy of a pixel); of all cells only
 };
 

@@ -119,9 +119,9 @@ Counts fit_counts(std::vector<Block> blocks, float step) {
   return counts;
 }
 
-/// Whether the pixels that stand far out do so alone, as the tail of noise does and spots do not. Their
-/// neighbours may follow them as closely as those of ordinary pixels do.
-bool has_lone_outliers(const Level& level) {
+/// The correlation between neighbours, if the pixels that stand far out are the tail of noise and not spots: their
+/// neighbours then follow them no more closely than those of ordinary pixels do, which is loosely.
+std::optional<double> speckle_correlation(const Level& level) {
   double product[2] = {}, energy[2] = {1e-9, 1e-9};  // of ordinary pixels, and of outliers
   const Rect area = level.area();
   for (Index i = 0; i < kBlocks; ++i) {
@@ -138,7 +138,8 @@ bool has_lone_outliers(const Level& level) {
       energy[outlier] += x * x;
     });
   }
-  return product[1] / energy[1] < product[0] / energy[0] + 0.2;
+  const double ordinary = product[0] / energy[0];
+  return ordinary < 0.5 && product[1] / energy[1] < ordinary + 0.2 ? std::optional(ordinary) : std::nullopt;
 }
 
 }  // namespace
@@ -159,9 +160,13 @@ NoiseLaw NoiseLaw::learn(const Pyramid& image) {
     const float skewness = median_of(white, [&](const Block& b) { return standardised(b.third, b, 3); });
     const float kurtosis = median_of(white, [&](const Block& b) { return standardised(b.fourth, b, 4); });
     const bool continuous = median_of(white, &Block::variance) > 6 * step * step;
-    if (std::ssize(white) >= kFewestBlocks && continuous && (std::abs(skewness) > 0.4f || kurtosis > 3.6f) &&
-        has_lone_outliers(image[0]))
-      return {.photons = {}, .long_tailed = true, .counts = {}};
+    const bool abnormal = std::ssize(white) >= kFewestBlocks && continuous && (std::abs(skewness) > 0.4f || kurtosis > 3.6f);
+    if (const auto correlation = abnormal ? speckle_correlation(image[0]) : std::nullopt) {
+      // Normal scores mend each pixel's law. Where neighbours share a speckle, their sum stays skewed.
+      law = {.photons = {}, .long_tailed = true, .counts = {}};
+      law.counts.size[side_of(skewness)] = std::max(1.5 * *correlation, 0.0);
+      return law;
+    }
   }
   law.photons = fit_photons(blocks);
   if (law.photons) law.counts = {};

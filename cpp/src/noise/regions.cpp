@@ -62,11 +62,11 @@ void Regions::measure_row(const Cells& cells, Index row, Resolution resolution) 
   const auto [floor, quantum] = resolution;
   const Index length = cells_.cols + kMaxLanes;
   thread_local std::vector<float> columns;
-  columns.resize(11 * length);
+  columns.resize(14 * length);
   const auto line = [&](int i) { return columns.data() + i * length; };
-  const ColumnSums all{line(0), {line(1), line(2)}, nullptr, nullptr, nullptr, line(3)};
-  const ColumnSums quiet{line(4), {line(5), line(6)}, line(7), line(8), line(9), nullptr};
-  float* limit = line(10);
+  const ColumnSums all{line(0), {line(1), line(2)}, {line(3), line(4)}, nullptr, nullptr, line(5)};
+  const ColumnSums quiet{line(6), {line(7), line(8)}, {line(9), line(10)}, line(11), line(12), nullptr};
+  float* limit = line(13);
 
   const Rect band = cells_of(row * across_);
   const float flat = 0.1f * std::sqrt(floor);
@@ -83,7 +83,8 @@ void Regions::measure_row(const Cells& cells, Index row, Resolution resolution) 
   for_each_region([&](Region& region, const Rect& part, const auto& total) {
     const float count = total(all.cells);
     region = {.deviation = count > 0 ? count / total(all.inverse_root) / kInverseMeanOfNoise : std::sqrt(floor),
-              .skew = skew(all, total)};
+              .skew = skew(all, total),
+.imbalance = std::log((total(all.energy[0]) + floor) / (total(all.energy[1]) + floor))};
     std::fill_n(limit + part.col, part.cols, kLoud * (region.deviation + quantum));
   });
   noise_kernels().sum_quiet_cells(cells.at(band.row, 0), band.rows, cells_.cols, flat, limit, quiet);
@@ -91,7 +92,7 @@ void Regions::measure_row(const Cells& cells, Index row, Resolution resolution) 
     const float count = total(quiet.cells), pixels = total(quiet.pixels);
     region.quiet_share = count / std::max(total(all.cells), 1.0f);
     if (count == 0 || region.quiet_share < 0.15f) return;
-    const float variance = total(quiet.energy) / pixels;
+    const float variance = (total(quiet.energy[0]) + total(quiet.energy[1])) / pixels;
     region.deviation = std::sqrt(std::max(variance, floor));
     region.samples = pixels;
     region.skew = skew(quiet, total);
@@ -101,7 +102,7 @@ void Regions::measure_row(const Cells& cells, Index row, Resolution resolution) 
 
 Region Regions::pooled(Index row, Index col) const {
   const Region& own = own_[row * across_ + col];
-  Region pool{.quiet_share = own.quiet_share};
+  Region pool{.quiet_share = own.quiet_share, .imbalance = own.imbalance};
   float variance = 0, weights = 0, regions = 0;
   (Rect::around(row, col, 1) & Rect{0, 0, down_, across_}).for_each([&](Index r, Index c) {
     const Region& other = own_[r * across_ + c];

@@ -13,6 +13,7 @@ struct Region {
   float quiet_share = 0;  ///< of the region's own cells
   float alike_share = 0;  ///< of the regions around, those of about the same deviation
   float skew = 0;         ///< the log of the cells' highest values over their lowest; spots raise it
+  float imbalance = 0;    ///< the log of the energy above 0 over that below, in all its own cells
   float excess = 0;       ///< 1 - (the mean magnitude over that of normal values); long tails raise it
   float normality = 0;    ///< from 0 to 1: how well it passes for Gaussian noise of one size
 };

@@ -94,6 +94,7 @@ float describe_level(const NoiseMap& noise, int depth, const Outline& spot, floa
                 .quiet_share = region.quiet_share,
                 .alike_share = region.alike_share,
                 .skew = sign * region.skew,
+                .imbalance = sign * region.imbalance,
                 .excess = region.excess};
   return region.deviation;
 }
@@ -134,6 +135,7 @@ Features describe(const NoiseMap& noise, const Candidate& peak, const Outline& s
   features.over_wide = standing.response / standing.wide;
   features.over_noise = standing.response / standing.noise.deviation;
   features.isolation = standing.isolation;
+  features.company = standing.company;
   features.coverage = standing.coverage;
   features.noise_share = standing.noise.share;
   features.lawfulness = noise.lawfulness(spot.row, spot.col);

@@ -43,7 +43,7 @@ struct Features {
     float over_noise, over_dips;  ///< the contrast's peak over the quiet cells, and over the dips out to 22 pixels
     float over_deepest;           ///< over the deepest of those
     float over_finer;             ///< the noise over that of the next finer level, or of the grain
-    float quiet_share, alike_share, skew, excess;  ///< as in Region
+    float quiet_share, alike_share, skew, imbalance, excess;  ///< as in Region
   };
   struct Surroundings {  ///< on the coarsest level
     float over_spread, over_range;  ///< the spot's height over those of the values
@@ -59,7 +59,7 @@ struct Features {
   };
 
   // The scan that found it: see Standing.
-  float first_score, over_clutter, over_near, over_wide, over_noise, isolation, coverage;
+  float first_score, over_clutter, over_near, over_wide, over_noise, isolation, coverage, company;
   float noise_share, lawfulness;
   float sigma, radius_over_sigma;
 

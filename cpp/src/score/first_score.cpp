@@ -42,7 +42,7 @@ void FirstScore::apply(Candidate& peak) const {
   const double guarded = by_law(standing.over_noise);
   peak.noise_score = by_law(standing.response);
   peak.clutter_score = std::min<double>(in_clutter, peak.noise_score);
-  const double credited = std::max(in_clutter, std::min(guarded, in_clutter + kNoiseCredit * standing.noise.share));
+  const double credited = std::max(in_clutter, std::min(guarded, in_clutter + std::max(kNoiseCredit * standing.noise.share, kCompanyCredit * standing.company)));
   peak.score = peak.first_score =
       background_ == Background::gaussian ? guarded : std::min<double>(peak.noise_score, credited);
 }

@@ -10,6 +10,9 @@ namespace dimtarget {
 /// Where noise rules, structure that could pass for a target is this many powers of ten rarer than in clutter.
 inline constexpr float kNoiseCredit = 4;
 
+/// Spots beside a peak raise the clutter that it is measured by. This takes it to the trees all the same.
+inline constexpr float kCompanyCredit = 2.5;
+
 /// False peaks come at a rate of 10^-rarity per pixel of their level, above the heights in a ClutterTables.
 inline constexpr std::array<double, 5> kRarities{3.3, 4, 4.5, 5, 5.7};
 using Heights = std::array<double, kRarities.size()>;

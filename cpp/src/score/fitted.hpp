@@ -8,26 +8,26 @@
 namespace dimtarget::fitted {
 
 inline constexpr ClutterTables kStills{
-    .point_weights = {.near = 0.46f, .isolation = 0.00f},
-    .blob_weights = {.near = 0.87f, .isolation = 0.23f},
-    .points = {4.97, 6.03, 6.82, 7.74, 9.64},
+    .point_weights = {.near = 0.42f, .isolation = 0.00f},
+    .blob_weights = {.near = 0.89f, .isolation = 0.18f},
+    .points = {5.01, 6.06, 6.85, 7.78, 9.72},
     .blobs = {{
-        {3.82, 5.3, 6.79, 9.16, 14.5},
-        {3.87, 5.47, 7.29, 10.5, 18.6},
-        {3.9, 5.64, 7.87, 11.9, 26.3},
-        {3.92, 5.87, 8.05, 14, 48.3},
+        {4.06, 5.45, 6.94, 9.32, 14.8},
+        {4.02, 5.63, 7.46, 10.6, 19.1},
+        {4.06, 5.83, 8.09, 12.2, 26.6},
+        {4.08, 6.07, 8.29, 14.9, 48.7},
     }},
 };
 
 inline constexpr ClutterTables kChanges{
-    .point_weights = {.near = 0.60f, .isolation = 0.00f},
-    .blob_weights = {.near = 0.27f, .isolation = 0.24f},
-    .points = {3.44, 4.84, 5.74, 6.74, 8.11},
+    .point_weights = {.near = 0.73f, .isolation = 0.00f},
+    .blob_weights = {.near = 0.03f, .isolation = 0.08f},
+    .points = {3.78, 4.88, 5.77, 6.73, 8.08},
     .blobs = {{
-        {0.589, 4.34, 5.23, 6.35, 8.75},
-        {3.48, 4.86, 6.17, 7.61, 10.9},
-        {3.64, 5.4, 7.06, 9.99, 16.6},
-        {3.46, 5.75, 9.65, 13.9, 20.5},
+        {3.52, 4.51, 5.42, 6.56, 8.83},
+        {3.62, 5.01, 6.32, 7.93, 11.7},
+        {3.76, 5.58, 7.29, 10.1, 17.3},
+        {3.61, 6.31, 9.93, 14.5, 22.3},
     }},
 };
 

@@ -15,8 +15,8 @@ std::span<Candidate> select_for_review(const Level& frame, std::span<Candidate> 
   });
 }
 
-float reviewed_score(const RateCurve& curve, double log_odds, float noise_score) {
-  return std::fmin(std::fmax(curve.score_at(log_odds), kReviewedScore), noise_score);
+float reviewed_score(const RateCurve& curve, double log_odds, float clutter_score, float noise_score) {
+  return std::fmin(std::fmax(curve.score_at(log_odds), std::min(clutter_score, kReviewedScore)), noise_score);
 }
 
 void review(const Verifier::Model& model, const NoiseMap& noise, std::span<Candidate> peaks, Review scope, bool sized,
@@ -25,7 +25,7 @@ void review(const Verifier::Model& model, const NoiseMap& noise, std::span<Candi
   const std::vector<float> odds = model.log_odds_of(noise, peaks, describe(noise, peaks, sized, threads));
   for (std::size_t i = 0; i < peaks.size(); ++i) {
     Candidate& peak = peaks[i];
-    peak.score = reviewed_score(model.curve, odds[i], peak.noise_score);
+    peak.score = reviewed_score(model.curve, odds[i], peak.clutter_score, peak.noise_score);
     if (scope == Review::credit) peak.score = std::clamp(peak.score, peak.clutter_score, peak.first_score);
   }
 }

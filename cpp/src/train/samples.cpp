@@ -120,12 +120,13 @@ void Samples::label(std::span<Candidate> peaks, Labels& labels, std::vector<Samp
     sample.object = labels.object_of(spots[i][0], peak.sign);
     sample.is_target = labels.is_target(sample.object);
     sample.first_score = peak.first_score;
+    sample.clutter_score = peak.clutter_score;
     sample.noise_score = peak.noise_score;
     sample.default_score = std::min(peak.first_score, kHighestSpikeScore);
     sample.reviewed = place >= 0;
     if (!sample.reviewed) continue;
     std::copy_n(features.row(place), kFeatures, sample.features.begin());
-    sample.default_score = reviewed_score(shipped.curve, usual[place], peak.noise_score);
+    sample.default_score = reviewed_score(shipped.curve, usual[place], peak.clutter_score, peak.noise_score);
     sample.start_log_odds = start[place];
     sample.lead = start_.has_v1() ? 0 : lead_of(peak);
     sample.teaches = sample.is_target || peak.standing.noise.share < 0.5f || peak.noise_score > kExplainedScore;

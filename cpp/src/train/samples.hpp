@@ -13,7 +13,7 @@ struct Sample {
   Index frame;
   Index object;  ///< the same for the peaks on one target, and for those that make one false detection
   float weight;  ///< in the loss
-  float first_score, noise_score;
+  float first_score, clutter_score, noise_score;
   float default_score;   ///< with no verifier
   float start_log_odds;  ///< of the model to refine
   float lead;            ///< the part of those that the trees leave alone
