@@ -78,12 +78,13 @@ def sensors(data: Path, rng: Rng) -> Iterator[Labelled]:
 def altered(image: Image, boxes: Boxes, rng: Rng) -> Iterator[tuple[Image, Boxes, float]]:
     yield from variants(image, boxes, rng)
     yield synthetic.scene(rng)
+    yield synthetic.faint_scene(rng)
 
 
 def fit_model(frames: list[Labelled], rng: Rng) -> None:
     images, truth = zip(*frames, strict=True)
     verifier = Verifier.train(
-        images, truth, start=None, variants=lambda *frame: altered(*frame, rng), trees=170, leaves=32
+        images, truth, start=None, variants=lambda *frame: altered(*frame, rng), trees=150, leaves=32
     )
     verifier.save(MODEL)
     print(verifier.report)

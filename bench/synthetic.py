@@ -82,6 +82,19 @@ def cells(shape: tuple[int, ...], rng: Rng) -> tuple[Image, Image]:
     return glow * log_uniform(rng, 0.03, 1) + np.maximum(light, 0), field > -0.1
 
 
+def faint_scene(rng: Rng) -> tuple[Image, Boxes, float]:
+    """Points and trails that barely show in Gaussian noise, which only their length tells apart."""
+    shape = int(rng.integers(160, 300)), int(rng.integers(160, 300))
+    strength = log_uniform(rng, 1, 30) * (rng.random() < 0.3)
+    image = rng.standard_normal(shape) + strength * autoregressive(shape, rng.uniform(0.7, 0.95), rng)
+    deviation = np.hypot(1, strength / 4)
+    for _ in range(rng.integers(3)):
+        image += deviation * rng.uniform(1.5, 5) * structure(shape, rng)
+    sigma, wings = log_uniform(rng, 0.7, 2), rng.choice([3, 50])
+    peaks = deviation * rng.uniform(6, 12, rng.integers(3, 30)) / (1.77 * sigma)
+    return *planted(image, NO_BOXES, [peak * star(rng, sigma, wings) for peak in peaks], rng, np.ones(shape)), 0.3
+
+
 def scene(rng: Rng) -> tuple[Image, Boxes, float]:
     """An image, its boxes and the weight of each target."""
     shape = int(rng.integers(128, 300)), int(rng.integers(128, 300))
@@ -106,7 +119,7 @@ def scene(rng: Rng) -> tuple[Image, Boxes, float]:
 
     for _ in range(rng.choice(4, p=[0.35, 0.35, 0.2, 0.1])):
         sign = 1 if counted else rng.choice([1, -1], p=[0.8, 0.2])
-        height = log_uniform(rng, 1.5, 20 if rng.random() < 0.8 else 500)
+        height = log_uniform(rng, 1.5, rng.choice([6, 20, 500], p=[0.4, 0.4, 0.2]))
         light += sign * height * deviation.mean() * structure(shape, rng)
     boxes = NO_BOXES
     if rng.random() < 0.12:
@@ -126,4 +139,4 @@ def scene(rng: Rng) -> tuple[Image, Boxes, float]:
         image[:, rng.integers(0, shape[1], 2)] = -100 * deviation.mean()
     if rng.random() < (0.6 if kind == "cells" else 0.3):
         image = (image / (deviation.min() * log_uniform(rng, 0.1, 1))).round()
-    return image.astype(np.float32), boxes, 0.3 if kind == "cells" else min(0.5 / max(len(boxes), 1) ** 0.5, 0.3)
+    return image.astype(np.float32), boxes, min(1.5 / max(len(boxes), 1) ** 0.5, 0.3)

@@ -185,7 +185,7 @@ def variants(image: Image, boxes: Boxes, rng: Rng) -> Iterator[tuple[Image, Boxe
     small, moved = planted(*reframed(image, boxes, rng), bodies, rng)
     yield recorded(small, rng), moved, 0.3
 
-    yield *with_points(image, boxes, rng), 0.2
+    yield *with_points(image, boxes, rng), 0.25
     if min(image.shape) < 400:
         return
 

@@ -20,21 +20,25 @@ std::optional<std::pair<Index, Index>> summit_of(const Level& level, Index cell_
   const Rect cell = pixels_of({cell_row, cell_col, 1, 1});
   Contrast::read(level, cell.grown(1), contrast);
   Index row = cell.row, col = cell.col;
+  const Source values = contrast.at(cell.row, cell.col);
+  const auto at = [&](Index r, Index c) { return sign * values[r - cell.row][c - cell.col] * !level.missing[r][c]; };
   float top = 0;
-  (cell & level.area()).for_each([&](Index r, Index c) {
-    const float value = level.missing[r][c] ? 0 : sign * contrast(r, c);
-    if (value > top) top = value, row = r, col = c;
+  cell.for_each([&](Index r, Index c) { top = std::max(top, at(r, c)); });
+  cell.for_each([&](Index r, Index c) {
+    if (at(r, c) == top) row = r, col = c;
   });
   bool tops = top > 0;
-  Rect::around(row, col, 1).for_each([&](Index r, Index c) { tops &= sign * contrast(r, c) <= top || !level.has(r, c); });
+  Rect::around(row, col, 1).for_each([&](Index r, Index c) { tops &= at(r, c) <= top; });
   return tops ? std::optional(std::pair(row, col)) : std::nullopt;
 }
+
+static_assert(Level::kMargin >= 4, "a ray may end on any missing pixel of the margin");
 
 /// The least that the level falls, in any direction, within 4 pixels of a summit. A neighbour at that distance
 /// has a valley before it.
 float least_drop(const Level& level, Index row, Index col, float sign) {
   const auto smoothed = [&](Index down, Index across) {
-    if (!level.has(row + down, col + across)) return -HUGE_VALF;
+    if (level.missing[row + down][col + across]) return -HUGE_VALF;
     const Source x = level.pixels.at(row + down, col + across);
     const auto line = [&](Index r) { return x[r][-1] + 2 * x[r][0] + x[r][1]; };
     return sign * (line(-1) + 2 * line(0) + line(1)) / 16;
@@ -100,15 +104,13 @@ class ContrastScan {
   /// The tests go from the cheapest to the dearest.
   std::optional<Candidate> examine(Index cell_row, Index cell_col, Standing standing, float crowding) const {
     const float response = standing.response;
-    crowding *= ramp(response / std::hypot(standing.noise.deviation, std::sqrt(floor_)), 3.5f, 5.5f);
-    const bool gated = standing.noise.share + crowding == 0;
+    const float own_dip = contrast_.cells.peaks(cell_row, -sign_)[cell_col];
+    const float deviation = std::sqrt(standing.noise.deviation * standing.noise.deviation + floor_);
+    crowding *= ramp(response / deviation, 3.5f, 5.5f) * ramp(own_dip / response, 0.5f, 0.35f);
     const RingSums near = contrast_.cells.ring(cell_row, cell_col, 2, 1);
     standing.near = clutter_in(near, sign_, floor_);
-    if (gated && response < sieve_ * standing.near) return {};
-    const RingSums wide = contrast_.cells.ring(cell_row, cell_col, Contrast::kCellMargin, 1);
-    standing.wide = std::max(clutter_in(wide, sign_, floor_), standing.near / kMostNearOverWide);
-    standing.over_clutter = response / (standing.wide * std::pow(standing.near / standing.wide, weights_.near));
-    if (near.valid < 7 || (gated && standing.over_clutter < gate_.over_clutter)) return {};
+    const bool sieved = standing.noise.share == 0 && response < sieve_ * standing.near;
+    if (near.valid < 7 || (sieved && crowding == 0)) return {};
 
     const float opposite = contrast_.cells.ring(cell_row, cell_col, 2).peak[side_of(-sign_)];
     const auto summit = opposite > 4 * response ? std::nullopt : summit_of(level_, cell_row, cell_col, sign_);
@@ -116,12 +118,17 @@ class ContrastScan {
     const auto [row, col] = *summit;
     const Rect window = Rect::around(row, col, Contrast::kReach);
     standing.isolation = std::clamp(least_drop(level_, row, col, sign_) / response, 0.0f, 1.0f);
+    standing.company = crowding * ramp(standing.isolation, 0.2f, 0.5f);
+    if (sieved && standing.company == 0) return {};
+
+    const RingSums wide = contrast_.cells.ring(cell_row, cell_col, Contrast::kCellMargin, 1);
+    standing.wide = std::max(clutter_in(wide, sign_, floor_), standing.near / kMostNearOverWide);
+    standing.over_clutter = response / (standing.wide * std::pow(standing.near / standing.wide, weights_.near));
     standing.coverage = static_cast<float>(level_.count_valid(window)) / level_.largest_overlap(window.rows);
 
     // At a border, half an edge or a slope looks like a blob, and real frames have odd first rows.
     const float damping = std::max(1 - 2.2f * (1 - standing.coverage), 0.35f);
     const float lobe = std::max(opposite - kReachOfNoise * standing.noise.deviation, 0.0f) / kPeakOverLobe;
-    standing.company = crowding * ramp(standing.isolation, 0.2f, 0.5f);
     standing.over_clutter *= damping * std::exp(weights_.isolation * (standing.isolation - 1));
     standing.over_noise = (response - lobe) * damping * std::min(2 * standing.isolation, 1.0f);
     if (standing.noise.share + standing.company == 0 && standing.over_clutter < gate_.over_clutter) return {};

@@ -19,7 +19,7 @@ constexpr float kMeanMagnitudeOfNoise = 0.7978846f;  // sqrt(2 / pi)
 
 bool are_alike(const Region& a, const Region& b) {
   constexpr float kRatio = 1.35f;
-  return a.deviation < kRatio * b.deviation && b.deviation < kRatio * a.deviation;
+  return std::max(a.deviation, b.deviation) < kRatio * std::min(a.deviation, b.deviation);
 }
 
 // `excess` has a standard error of about 0.45 / sqrt(samples). If the noise's size varies by a share s from
@@ -107,12 +107,12 @@ Region Regions::pooled(Index row, Index col) const {
   (Rect::around(row, col, 1) & Rect{0, 0, down_, across_}).for_each([&](Index r, Index c) {
     const Region& other = own_[r * across_ + c];
     regions += 1;
-    if (!are_alike(own, other)) return;
-    const float weight = other.samples + kCell * kCell;  // regions with no quiet cells still count a little
+    const float alike = are_alike(own, other);
+    const float weight = alike * (other.samples + kCell * kCell);  // regions with no quiet cells still count a little
     weights += weight;
     variance += weight * other.deviation * other.deviation;
-    pool.samples += other.samples;
-    pool.alike_share += 1;
+    pool.samples += alike * other.samples;
+    pool.alike_share += alike;
     pool.skew += weight * other.skew;
     pool.excess += weight * other.excess;
   });

@@ -14,16 +14,19 @@ struct Ground {
   float level, spread;
 };
 
-/// The median and the robust deviation on a circle that clears the objects sought.
+/// The median and the robust deviation on a circle that clears the objects sought. Opposite points are taken
+/// together, so that a slope adds nothing.
 Ground ground_around(const Level& frame, Index row, Index col, float sign) {
-  std::array<float, 16> values{};
-  auto next = values.begin();
+  const auto at = [&](Index r, Index c) {
+    return frame.pixels[mirror(row + r, frame.pixels.rows())][mirror(col + c, frame.pixels.cols())];
+  };
+  std::array<float, 8> means{};
+  auto next = means.begin();
   for (const auto& [a, b] : {std::pair{0, 14}, {5, 13}, {10, 10}, {13, 5}}) {
-    for (const auto& [r, c] : {std::pair{a, b}, {b, -a}, {-a, -b}, {-b, a}})
-      *next++ = sign * frame.pixels[mirror(row + r, frame.pixels.rows())][mirror(col + c, frame.pixels.cols())];
+    for (const auto& [r, c] : {std::pair{a, b}, {b, -a}}) *next++ = sign * (at(r, c) + at(-r, -c)) / 2;
   }
-  std::ranges::sort(values);
-  return {(values[7] + values[8]) / 2, (values[11] - values[4]) / 1.16f};
+  std::ranges::sort(means);
+  return {(means[3] + means[4]) / 2, (means[4] - means[1]) * 1.4f};
 }
 
 /// The pixels that are joined to a first one and reach a level, as offsets from it.

@@ -71,6 +71,25 @@ Features::Sharpness sharpness_of(const Level& level, const Outline& spot, float 
           (part(0, 0) - part(1, 0) - part(0, 1) + part(1, 1)).abs().sum()};
 }
 
+/// The highest peak that two opposite cells of a square ring both reach. A line need not pass through the middle
+/// of the centre cell, so one side has a cell of leeway.
+template <int kRadius>
+float line_through(Source centre) {
+  constexpr int kHalf = 4 * kRadius;
+  std::array<float, 2 * kHalf + 1> ring{};
+  for (int i = 0; i < 2 * kRadius; ++i) {
+    ring[i] = centre[-kRadius][i - kRadius];
+    ring[i + kHalf / 2] = centre[i - kRadius][kRadius];
+    ring[i + kHalf] = centre[kRadius][kRadius - i];
+    ring[i + 3 * kHalf / 2] = centre[kRadius - i][-kRadius];
+  }
+  ring.back() = ring.front();
+  float highest = 0;
+  for (int i = 0; i < kHalf; ++i)
+    highest = std::max(highest, std::min(ring[i], std::max({ring[i + kHalf - 1], ring[i + kHalf], ring[i + kHalf + 1]})));
+  return highest;
+}
+
 /// Returns the noise of the level's contrast.
 float describe_level(const NoiseMap& noise, int depth, const Outline& spot, float sign, float finer_noise,
                      Features::Contrast& contrast, Features::Background& background) {
@@ -80,7 +99,8 @@ float describe_level(const NoiseMap& noise, int depth, const Outline& spot, floa
   const auto ring = [&](int outer, int inner) { return map.cells.ring(row / kCell, col / kCell, outer, inner); };
   const RingSums far = ring(5, 1);
   const int own = side_of(sign), other = side_of(-sign);
-  const float peak = std::max(map.cells.peaks(row / kCell, sign)[col / kCell], least);
+  const Source peaks = map.cells.at(row / kCell, col / kCell).peak[own];
+  const float peak = std::max(peaks[0][0], least);
   contrast = {.peak = peak / spot.height,
               .lobe = -ring(1, -1).peak[other] / peak,
               .over_near = peak / (clutter_in(ring(2, 1), sign, 0) + least),
@@ -90,6 +110,7 @@ float describe_level(const NoiseMap& noise, int depth, const Outline& spot, floa
   background = {.over_noise = peak / region.deviation,
                 .over_dips = peak / (std::sqrt(far.energy[other] / std::max(far.valid, 1.0f)) + least),
                 .over_deepest = peak / (far.peak[other] + least),
+                .line = {line_through<2>(peaks) / peak, line_through<4>(peaks) / peak},
                 .over_finer = region.deviation / finer_noise,
                 .quiet_share = region.quiet_share,
                 .alike_share = region.alike_share,

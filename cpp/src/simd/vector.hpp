@@ -154,11 +154,14 @@ struct Slider {
   void push(Floats next) { before = here, here = after, after = next; }
 };
 
-/// 1 / sqrt(v) for positive v, within 5e-6: a guess from the exponent, and two Newton steps.
+/// 1 / sqrt(v) for positive v, within 5e-6: a guess, and Newton steps.
 inline Floats inverse_sqrt(Floats v) {
-  Floats y = Floats(0x5f375a86 - (Ints(abs(v)) >> 1));
-  for (int i = 0; i < 2; ++i) y *= 1.5f - 0.5f * v * y * y;
-  return y;
+  const auto refined = [&](Floats y) { return y * (1.5f - 0.5f * v * y * y); };
+#if defined(__AVX512F__)
+  return refined(_mm512_maskz_rsqrt14_ps(0xFFFF, v));
+#else
+  return refined(refined(Floats(0x5f375a86 - (Ints(abs(v)) >> 1))));
+#endif
 }
 
 /// The even and the odd lanes of a followed by b.

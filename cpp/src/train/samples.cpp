@@ -49,7 +49,7 @@ class Labels {
 namespace {
 
 /// A false peak in noise that scores less than this is no surprise.
-constexpr float kExplainedScore = 6.5f;
+constexpr float kExplainedScore = 5.7f;
 
 void check(const ImageView& image, std::span<const TruthBox> truth, bool may_stray) {
   require(image.rows > 0 && image.cols > 0 && image.data, "an image needs at least 1 x 1 pixels, not ",
