@@ -1,12 +1,13 @@
 """Regenerate what the detector has learned from data.
 
-`tables` writes cpp/src/score/fitted.hpp, and `model` the shipped trees. Build the library after each, since the
-trees are grown on the peaks that the tables let through.
+`tables` writes cpp/src/score/fitted.hpp, and `model` the shipped trees. Build the library after each,
+since the trees are grown on the peaks that the tables let through.
 """
 
 import argparse
 import itertools
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,10 @@ def excerpts(folder: Path, length: int) -> Iterator[tuple[list[Image], Boxes]]:
     """Two runs of frames from each clip, with the boxes of the last."""
     for clip in sorted(folder.glob("*.mp4")):
         truth = io.read_truth(clip.with_suffix(".csv"))
-        frames = [np.atleast_3d(x).mean(axis=-1).round() for x in itertools.islice(io.frames(clip), CLIP_STEP + length)]
+        frames = [
+            np.atleast_3d(x).mean(axis=-1).round()
+            for x in itertools.islice(io.frames(clip), CLIP_STEP + length)
+        ]
         for last in range(length - 1, len(frames), CLIP_STEP):
             if len(boxes := boxes_of(truth, io.FrameKey(clip.stem, last))):  # large targets have no box
                 yield frames[last + 1 - length : last + 1], boxes
@@ -55,7 +59,10 @@ def excerpts(folder: Path, length: int) -> Iterator[tuple[list[Image], Boxes]]:
 def panned(image: Image, boxes: Boxes, length: int, rng: Rng) -> tuple[list[Image], Boxes]:
     """A noisy camera that moves over a still. Points appear in the last frame."""
     velocity, noise = rng.normal(0, 0.7, 2), log_uniform(rng, 0.7, 4)
-    frames = [ndimage.shift(image[:280, :280] * 1.0, velocity * i, order=3, mode="mirror")[12:-12, 12:-12] for i in range(length)]
+    frames = [
+        ndimage.shift(image[:280, :280] * 1.0, velocity * i, order=3, mode="mirror")[12:-12, 12:-12]
+        for i in range(length)
+    ]
     frames[-1], boxes = with_points(frames[-1], boxes[:0], rng)
     return [(frame + rng.normal(0, noise, frame.shape)).round() for frame in frames], boxes
 
@@ -63,8 +70,8 @@ def panned(image: Image, boxes: Boxes, length: int, rng: Rng) -> tuple[list[Imag
 def sensors(data: Path, rng: Rng) -> Iterator[Labelled]:
     """Both cameras' frames, evenly mixed, and each again as a simulated camera would record it.
 
-    The false-alarm curves are fitted to all of these. IRSTD-1k alone is cleaner than most sensors, on which its
-    curve lets through 3 to 5 times too much.
+    The false-alarm curves are fitted to all of these. IRSTD-1k alone is cleaner than most sensors, on which
+    its curve lets through 3 to 5 times too much.
     """
     from_clips = [(frames[0], boxes) for frames, boxes in excerpts(data / "thermal-train", 1)]
     sets = [list(stills(data / "irstd1k-train")), from_clips]
@@ -84,7 +91,7 @@ def altered(image: Image, boxes: Boxes, rng: Rng) -> Iterator[tuple[Image, Boxes
 def fit_model(frames: list[Labelled], rng: Rng) -> None:
     images, truth = zip(*frames, strict=True)
     verifier = Verifier.train(
-        images, truth, start=None, variants=lambda *frame: altered(*frame, rng), trees=150, leaves=32
+        images, truth, start=None, variants=partial(altered, rng=rng), trees=150, leaves=32
     )
     verifier.save(MODEL)
     print(verifier.report)
@@ -102,11 +109,15 @@ def weights_for(peaks: NDArray[Any], is_target: NDArray[np.bool_]) -> tuple[floa
     return float(np.clip(near / (near + wide), 0, 1)), float(max(isolation / (near + wide), 0))
 
 
-def heights_for(peaks: NDArray[Any], old: tuple[float, float], new: tuple[float, float], pixels: float) -> str:
-    """The heights that false peaks exceed at each rarity, once the weights have changed from `old` to `new`."""
+def heights_for(
+    peaks: NDArray[Any], old: tuple[float, float], new: tuple[float, float], pixels: float
+) -> str:
+    """The heights that false peaks exceed at each rarity, with the weights `new` in place of `old`."""
     near, isolation = np.subtract(new, old)
     ratio = peaks["wide_clutter"] / peaks["near_clutter"]
-    heights = np.sort(peaks["over_clutter"] * ratio**near * np.exp(isolation * (peaks["isolation"] - 1)))[::-1]
+    heights = np.sort(peaks["over_clutter"] * ratio**near * np.exp(isolation * (peaks["isolation"] - 1)))[
+        ::-1
+    ]
     ranks = [min(int(pixels * 10.0**-rarity), len(heights) - 1) for rarity in RARITIES]
     return braced(heights[ranks])
 
@@ -162,7 +173,11 @@ def clutter_tables(clips: Iterable[tuple[list[Image], Boxes]]) -> str:
 
 def fit_tables(data: Path, frames: list[Labelled], rng: Rng) -> None:
     dotted = (with_points(*frame, rng) if i % 4 == 0 else frame for i, frame in enumerate(frames))
-    pans = (panned(*still, CLIP_LENGTH, rng) for still in itertools.islice(stills(data / "irstd1k-train"), 200))
+    pans = (
+        panned(*still, CLIP_LENGTH, rng) for still in itertools.islice(stills(data / "irstd1k-train"), 200)
+    )
+    for_stills = clutter_tables(([image], boxes) for image, boxes in dotted)
+    for_changes = clutter_tables(itertools.chain(excerpts(data / "thermal-train", CLIP_LENGTH), pans))
     TABLES.write_text(f"""#pragma once
 
 // Written by `python bench/fit.py DATA tables`, from real and simulated thermal frames. The weights come from
@@ -170,11 +185,12 @@ def fit_tables(data: Path, frames: list[Labelled], rng: Rng) -> None:
 
 #include "score/first_score.hpp"
 
+// clang-format off
 namespace dimtarget::fitted {{
 
-inline constexpr ClutterTables kStills{clutter_tables(([image], boxes) for image, boxes in dotted)};
+inline constexpr ClutterTables kStills{for_stills};
 
-inline constexpr ClutterTables kChanges{clutter_tables(itertools.chain(excerpts(data / "thermal-train", CLIP_LENGTH), pans))};
+inline constexpr ClutterTables kChanges{for_changes};
 
 /// In white noise the contrast has kBlobPeakDensity * u * exp(-u^2 / 2) peaks per pixel above u deviations.
 inline constexpr double kBlobPeakDensity = {blob_peak_density(rng):.2g};

@@ -25,7 +25,6 @@ one_thread = partial(dt.detect, threads=1)
 def peers(data: Data) -> None:
     work: dict[str, Callable[[Image], object]] = {
         "dimtarget": one_thread,
-        "with the verifier": partial(one_thread, verifier="infrared"),
         **SPEED_PEERS,
     }
     with warnings.catch_warnings():

@@ -6,7 +6,15 @@ from scipy import ndimage, signal
 from dimtarget import fields
 from variants import Boxes, Image, Rng, body, craft, log_uniform, planted, spot, with_defects
 
-KINDS = {"white": 0.22, "photons": 0.12, "cells": 0.26, "field": 0.14, "rough": 0.08, "clean": 0.04, "land": 0.14}
+KINDS = {
+    "white": 0.22,
+    "photons": 0.12,
+    "cells": 0.26,
+    "field": 0.14,
+    "rough": 0.08,
+    "clean": 0.04,
+    "land": 0.14,
+}
 NO_BOXES = np.empty((0, 4))
 
 
@@ -92,18 +100,22 @@ def faint_scene(rng: Rng) -> tuple[Image, Boxes, float]:
         image += deviation * rng.uniform(1.5, 5) * structure(shape, rng)
     sigma, wings = log_uniform(rng, 0.7, 2), rng.choice([3, 50])
     peaks = deviation * rng.uniform(6, 12, rng.integers(3, 30)) / (1.77 * sigma)
-    return *planted(image, NO_BOXES, [peak * star(rng, sigma, wings) for peak in peaks], rng, np.ones(shape)), 0.3
+    return *planted(
+        image, NO_BOXES, [peak * star(rng, sigma, wings) for peak in peaks], rng, np.ones(shape)
+    ), 0.3
 
 
 def scene(rng: Rng) -> tuple[Image, Boxes, float]:
     """An image, its boxes and the weight of each target."""
     shape = int(rng.integers(128, 300)), int(rng.integers(128, 300))
     kind = rng.choice(list(KINDS), p=list(KINDS.values()))
-    light, where = np.full(shape, log_uniform(rng, 0.02, 1000) if kind == "photons" else 1.0), 1
+    light, where = np.full(shape, log_uniform(rng, 0.02, 1000) if kind == "photons" else 1.0), np.ones(shape)
     if kind == "cells":
         light, where = cells(shape, rng)
     if kind == "land":
-        light = next(fields.Scene(shape, targets=0, noise=0, seed=int(rng.integers(1000, 10**9))).frames(1)).image
+        light = next(
+            fields.Scene(shape, targets=0, noise=0, seed=int(rng.integers(1000, 10**9))).frames(1)
+        ).image
         light, where = light / log_uniform(rng, 0.7, 6), 8 * (rng.random(shape) < 0.1)
     counted = kind in ("photons", "cells")
     deviation = np.sqrt(light + 0.7) if counted else np.ones(shape)
@@ -111,7 +123,11 @@ def scene(rng: Rng) -> tuple[Image, Boxes, float]:
         field = autoregressive(shape, rng.uniform(0.6, 0.97), rng)
         strength = log_uniform(rng, 1, 10)
         if kind == "rough":
-            field = field**3 / rng.uniform(4, 20) if rng.random() < 0.5 else field * np.exp(0.6 * texture(shape, 6, rng))
+            field = (
+                field**3 / rng.uniform(4, 20)
+                if rng.random() < 0.5
+                else field * np.exp(0.6 * texture(shape, 6, rng))
+            )
         light += strength * field
         deviation *= 1 + strength / (4 if kind == "field" else 1)
     elif kind in ("white", "clean") and rng.random() < 0.5:
@@ -125,7 +141,9 @@ def scene(rng: Rng) -> tuple[Image, Boxes, float]:
     if rng.random() < 0.12:
         glare, boxes = glaring_star(shape, rng)
         light += deviation.mean() * glare
-    image, boxes = planted(light, boxes, targets_for(light.size, kind == "cells", rng), rng, deviation * where)
+    image, boxes = planted(
+        light, boxes, targets_for(light.size, kind == "cells", rng), rng, deviation * where
+    )
 
     if kind != "clean":
         noise = rng.poisson(image.clip(0)) - image if counted else rng.standard_normal(shape)
@@ -139,4 +157,8 @@ def scene(rng: Rng) -> tuple[Image, Boxes, float]:
         image[:, rng.integers(0, shape[1], 2)] = -100 * deviation.mean()
     if rng.random() < (0.6 if kind == "cells" else 0.3):
         image = (image / (deviation.min() * log_uniform(rng, 0.1, 1))).round()
-    return image.astype(np.float32), boxes, min(1.5 / max(len(boxes), 1) ** 0.5, 0.3)
+    return (
+        image.astype(np.float32),
+        boxes,
+        min((2.5 if kind == "cells" else 1) / max(len(boxes), 1) ** 0.5, 0.3),
+    )

@@ -13,6 +13,8 @@ Image = NDArray[Any]
 Boxes = NDArray[np.float64]
 Rng = np.random.Generator
 
+REAL_WEIGHT = 5  # of a real target in a copy, since simulated ones far outnumber them
+
 
 def log_uniform(rng: Rng, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
@@ -105,9 +107,7 @@ def with_defects(image: Image, rng: Rng, contrast: float = 255) -> Image:
     """Up to 11 hot or dead pixels."""
     image = image.astype(np.float32)
     for row, col in rng.integers(0, image.shape, (rng.integers(1, 12), 2)):
-        image[row, col] += (
-            contrast * log_uniform(rng, 0.06, 1) * rng.choice([1, -1], p=[0.75, 0.25])
-        )
+        image[row, col] += contrast * log_uniform(rng, 0.06, 1) * rng.choice([1, -1], p=[0.75, 0.25])
     return image
 
 
@@ -135,7 +135,10 @@ def planted(
             centre = centre + rng.choice([-1, 1], 2) * rng.integers(len(target) // 4, len(target), 2)
         else:
             places = rng.integers(0, image.shape, (rng.choice([1, 5]) if gain is None else 1, 2))
-            centre = max(places, key=lambda at: np.ptp(plain[max(at[0] - 5, 0) : at[0] + 6, max(at[1] - 5, 0) : at[1] + 6]))
+            centre = max(
+                places,
+                key=lambda at: np.ptp(plain[max(at[0] - 5, 0) : at[0] + 6, max(at[1] - 5, 0) : at[1] + 6]),
+            )
         centre = centre.clip(2, np.array(image.shape) - 3)
         if gain is not None:
             if not gain[*centre]:
@@ -190,8 +193,8 @@ def variants(image: Image, boxes: Boxes, rng: Rng) -> Iterator[tuple[Image, Boxe
         return
 
     yield in_company(image, boxes, rng)
-    yield *zoomed(image, boxes, log_uniform(rng, 0.6, 1.3), rng), 1
-    yield recorded(image, rng), boxes, 1
+    yield *zoomed(image, boxes, log_uniform(rng, 0.6, 1.3), rng), REAL_WEIGHT
+    yield recorded(image, rng), boxes, REAL_WEIGHT
     if len(boxes):
         copies = [
             rng.uniform(0.5, 1.1) * np.rot90(cut_out(image, box), int(rng.integers(4)))

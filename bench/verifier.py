@@ -1,25 +1,22 @@
-"""The shipped verifier against none, and one that is trained on another sensor."""
+"""A verifier that a user trains on another sensor."""
 
 import time
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from itertools import cycle, islice
 from multiprocessing import get_context
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 import dimtarget as dt
-import quality
 from common import Data, print_table, run
 from dimtarget import Verifier, io
 from dimtarget.evaluation import evaluate
 from memory import _status_bytes
 from peers import Image
 
-CHOICES = {"no verifier": None, "infrared": "infrared"}
+CHOICES = {"scratch": None, "infrared": "infrared"}
 
 
 def labelled(data: Data, folder: str) -> tuple[list[Image], list[ArrayLike]]:
@@ -29,29 +26,6 @@ def labelled(data: Data, folder: str) -> tuple[list[Image], list[ArrayLike]]:
 
 def pd_with(verifier: Verifier | str | None, images: list[Image], truth: list[ArrayLike]) -> float:
     return evaluate([dt.detect(image, pfa=1e-4, verifier=verifier) for image in images], truth).pd_at(0.1)
-
-
-def stills(data: Data) -> None:
-    """The shipped model has seen none of these frames, and nothing of SIRST's sensors."""
-    sets = {name: labelled(data, name) for name in ("irstd1k-check", "sirst-train", "sirst-test")}
-    rows = {name: [pd_with(choice, *pair) for pair in sets.values()] for name, choice in CHOICES.items()}
-    print_table("Pd in percent at 0.1 false detections a frame", sets, rows, digits=1)
-
-
-def faint(data: Data) -> None:
-    """The planted points of quality.py, with the verifier beside the other finders."""
-    with mock.patch.dict(quality.FINDERS, infrared=partial(dt.detect, pfa=1e-4, verifier="infrared")):
-        quality.faint(data)
-
-
-def rate(data: Data) -> None:
-    images = data.images("backgrounds").values()
-    pixels, rows = sum(image.size for image in images), {}
-    for name, choice in CHOICES.items():
-        scores = np.concatenate([dt.detect(image, pfa=1e-4, verifier=choice)["score"] for image in images])
-        rows[name] = [np.sum(scores >= -np.log10(pfa)) / (pfa * pixels) for pfa in quality.RATES]
-    columns = (f"pfa {pfa:.0e}" for pfa in quality.RATES)
-    print_table("False detections seen over those asked for, on real backgrounds", columns, rows, digits=2)
 
 
 def own(data: Data) -> None:
@@ -85,4 +59,4 @@ def _train_on(folder: Path, count: int) -> tuple[float, float]:
 
 
 if __name__ == "__main__":
-    run(__doc__, [stills, faint, rate, own, memory])
+    run(__doc__, [own, memory])

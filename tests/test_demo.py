@@ -14,7 +14,11 @@ def test_only_the_stream_finds_the_faint_target(seed):
     demo = _demo.search(seed)
     assert demo.frames_found(demo.stream).min() >= 40
     assert demo.frames_found(demo.stills)[_demo.FAINT] == 0
-    assert demo.stream.false < 3 * demo.expected_false
+    # A small, lone cloud is a blob in every frame, so it counts once.
+    rows, truth = dt.detect(demo.clip.images), demo.clip.truth
+    apart = np.hypot(rows["row"][:, None] - truth["row"], rows["col"][:, None] - truth["col"])
+    false = rows[~((apart < 4) & (rows["frame"][:, None] == truth["frame"])).any(axis=1)]
+    assert len(false) - np.bincount(false["track"], minlength=1).max() < 2 * demo.expected_false
     assert np.bincount(demo.clip.truth["track"]).tolist() == [80] * 5  # all stay in view
 
 

@@ -45,9 +45,9 @@ def test_the_rate_holds_in_gaussian_noise(rho, options):
 def test_the_rate_holds_along_borders_and_masks(rho):
     ignored = np.zeros(SHAPE, bool)
     ignored[np.arange(400) % 12 < 4] = True
-    assert 0.4 < rate_ratio((field(rho, seed) for seed in range(12)), 1e-4, mask=ignored) < 2
+    assert 0.5 < rate_ratio((field(rho, seed) for seed in range(12)), 1e-4, mask=ignored) < 2
     strips = (field(rho, seed)[row : row + 8] for seed in range(8) for row in range(0, 400, 8))
-    assert 0.4 < rate_ratio(strips, 1e-4) < 2
+    assert 0.5 < rate_ratio(strips, 1e-4) < 2
 
 
 @pytest.mark.parametrize("mean", [0.001, 0.02, 0.3, 2, 30])
@@ -87,7 +87,7 @@ def test_within_1_5_db_of_the_optimal_detector(rho):
     found = [
         hits(dt.detect(plant(field(rho, seed), spots, amplitude), pfa=1e-5), spots, 2) for seed in range(6)
     ]
-    assert np.mean(found) > 0.85
+    assert np.mean(found) > 0.9
 
 
 def test_a_crowd_of_all_brightnesses():
@@ -118,13 +118,22 @@ def test_the_summary():
     assert dt.detect(correlated(SHAPE, 0.9) ** 3, return_summary=True)[1].background == "clutter"
 
 
-def test_targets_that_are_the_texture():
+@pytest.mark.parametrize("options", [{}, {"predictor": "smooth"}])
+def test_targets_that_are_the_texture(options):
     rng = np.random.default_rng(0)
     spots = grid(SHAPE, 16) + rng.uniform(-3, 3, (25 * 25, 2))
     image = plant(noise(SHAPE), spots, rng.uniform(10, 60, len(spots)), 1.8)
-    assert "crowded" in str(dt.detect(image, return_summary=True)[1])
-    found = dt.detect(image, predictor="smooth")
-    assert hits(found, spots).mean() > 0.9 and len(found) < 1.02 * len(spots)
+    found, summary = dt.detect(image, return_summary=True, **options)
+    assert hits(found, spots).mean() > 0.95 and len(found) < 1.02 * len(spots) and summary.crowded
+
+
+def test_the_named_backgrounds_skip_the_tests():
+    faint = plant(noise(SHAPE), grid(SHAPE, 50), 5)
+    counts = {name: len(dt.detect(faint, threshold=name)) for name in ("auto", "gaussian", "clutter")}
+    assert counts["clutter"] < counts["auto"] == pytest.approx(counts["gaussian"], abs=3)
+    for name in ("gaussian", "clutter"):
+        for image in faint, correlated(SHAPE, 0.9) ** 3:
+            assert dt.detect(image, threshold=name, return_summary=True)[1].background == name
 
 
 def test_the_score_map_holds_each_row():
@@ -138,34 +147,36 @@ def test_the_score_map_holds_each_row():
 
 
 @pytest.fixture(scope="module")
-def spiky():
-    frames = [np.random.default_rng(seed).standard_t(5, SHAPE) for seed in range(24)]
+def rough():
+    frames = [correlated(SHAPE, 0.6, seed) ** 3 for seed in range(24)]
     return frames[12:], dt.calibrate(frames[:12], polarity="both")
 
 
 @pytest.mark.parametrize("pfa", [1e-3, 1e-4, 1e-5])
-def test_calibration_holds_on_other_frames(spiky, pfa):
-    frames, calibration = spiky
+def test_calibration_holds_on_other_frames(rough, pfa):
+    frames, calibration = rough
     restored = pickle.loads(pickle.dumps(calibration))
     assert 0.6 < rate_ratio(frames, pfa, polarity="both", threshold=restored) < 1.6
 
 
-def test_a_calibration_is_saved_and_an_old_file_opens(spiky, tmp_path):
-    frames, calibration = spiky
+def test_a_calibration_is_saved_and_an_old_file_opens(rough, tmp_path):
+    frames, calibration = rough
     calibration.save(tmp_path / "curve.dtm")
     options = {"pfa": 1e-4, "polarity": "both"}
     loaded = dt.detect(frames[0], threshold=dt.load(tmp_path / "curve.dtm"), **options)
     np.testing.assert_array_equal(loaded, dt.detect(frames[0], threshold=calibration, **options))
     old = dt.load(Path(__file__).parent / "fixtures" / "calibration-v1.dtm")
-    assert 0.6 < rate_ratio(frames, threshold=old, **options) < 1.6
+    assert "polarity both" in repr(old)
+    with pytest.raises(ValueError, match=r"another release.*`dimtarget detect --calibrate PATH`"):
+        dt.detect(frames[0], threshold=old, **options)
 
 
-def test_calibration_is_needed_there(spiky):
-    assert not 0.6 < rate_ratio(spiky[0], 1e-5, polarity="both") < 1.6
+def test_calibration_is_needed_there(rough):
+    assert not 0.6 < rate_ratio(rough[0], 1e-5, polarity="both") < 1.6
 
 
-def test_calibration_refuses_what_it_cannot_do(spiky):
+def test_calibration_refuses_what_it_cannot_do(rough):
     with pytest.raises(ValueError, match="fitted with polarity both, but is used with polarity bright"):
-        dt.detect(noise(), threshold=spiky[1])
+        dt.detect(noise(), threshold=rough[1])
     with pytest.raises(ValueError, match="too few false peaks"):
         dt.calibrate([np.zeros(SHAPE), noise((20, 20))])

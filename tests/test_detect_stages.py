@@ -57,6 +57,8 @@ def test_each_threshold_plugs_in(threshold):
 
 
 def last_scores(frames, **options):
+    """A template has no blobs beside it, so all rows pass through the chosen stages."""
+    options["template"] = point(2, 2, 1)[:5, :5]
     detector = dt.Detector(pfa=1e-3, **options)
     return [detector.push(frame) for frame in frames][-1]["score"]
 
@@ -87,7 +89,7 @@ def through_a_stream(**stages):
     """The rows of one frame by itself, and as the last of a stream."""
     before = pickle.dumps(stages)
     frames = clutter(0) + point(40, 50, 30) + np.random.default_rng(0).normal(0, 0.1, (6, *SHAPE))
-    counts = len(dt.detect(frames[-1], pfa=1e-3, **stages)), len(last_scores(frames, **stages))
+    counts = len(last_scores(frames[-1:], **stages)), len(last_scores(frames, **stages))
     assert pickle.dumps(stages) == before  # the detector works on copies
     return counts
 
@@ -102,3 +104,40 @@ def test_slow_weights_go_on_converging_through_a_stream():
 def test_a_level_that_starts_too_high_comes_down_through_a_stream():
     alone, last = through_a_stream(threshold=thresholds.OneLoop(level=20, unit=10, step=1))
     assert alone == 0 and last > 0
+
+
+STAGES = [{"predictor": predictors.TileLeastSquares()}, {"threshold": thresholds.Gaussian()}]
+
+
+@pytest.mark.parametrize("stage", STAGES, ids=["predictor", "threshold"])
+def test_a_chosen_stage_keeps_blobs_and_bands(stage):
+    rng = np.random.default_rng(0)
+    blob = 30 * np.exp(-((ROWS - 50) ** 2 + (COLS - 60) ** 2) / 50)
+    (row,) = dt.detect(rng.normal(size=SHAPE) + blob, **stage)
+    assert row["size"] == pytest.approx(5 * 2.355, rel=0.1)
+
+    colour = (
+        3 * clutter(1)[..., None] + rng.normal(size=(*SHAPE, 3)) + point(30, 90, 20)[..., None] * [1, 0, -1]
+    )
+    best = dt.detect(colour, channel_axis=-1, **stage)[0]
+    assert np.hypot(best["row"] - 30, best["col"] - 90) < 1
+
+
+@pytest.mark.parametrize(
+    "stage", [{"predictor": predictors.Uniform()}, STAGES[1]], ids=["predictor", "threshold"]
+)
+def test_a_chosen_stage_keeps_the_sums_along_paths(stage):
+    rng = np.random.default_rng(0)
+    frames = np.array([rng.normal(size=SHAPE) + point(20 + t, 20 + 1.5 * t, 2.8) for t in range(50)])
+
+    def share_seen(rows):
+        return (
+            np.sum(
+                (rows["frame"] >= 20)
+                & (np.hypot(rows["row"] - 20 - rows["frame"], rows["col"] - 20 - 1.5 * rows["frame"]) < 2.5)
+            )
+            / 30
+        )
+
+    assert sum(len(dt.detect(frame, **stage)) for frame in frames) < 15
+    assert share_seen(dt.detect(frames, **stage)) > 0.75

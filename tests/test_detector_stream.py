@@ -129,7 +129,7 @@ def test_a_cluster_of_defects_is_dropped_too():
 def test_with_a_still_camera_a_defect_is_flagged_and_kept():
     path = [(100, 20 + 2.0 * i) for i in range(10)]
     last = run(plant(plant(noise(SHAPE, i), [(40, 40)], 30, 0.2), [at]) for i, at in enumerate(path))[-1]
-    assert nearest(last, [(40, 40), path[-1]])["flags"].tolist() == [dt.Flag.STATIONARY, 0]
+    assert nearest(last, [(40, 40), path[-1]])["flags"].tolist() == [dt.Flag.STATIONARY | dt.Flag.SPIKE, 0]
 
 
 @pytest.mark.parametrize("drift", [0, 0.37])

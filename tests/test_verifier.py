@@ -73,8 +73,7 @@ def test_the_report_is_held_out():
 def test_a_trained_verifier_holds_the_rate_on_frames_like_its_own(trained, pfa):
     result = evaluated(*scenes(200, first=2000), verifier=trained)
     seen = np.sum(result.false_scores >= -np.log10(pfa))
-    # Scenes this easy leave few false peaks to fit the curve on, and it errs on the safe side.
-    assert 0.1 < seen / (pfa * 200 * SIDE**2) < 2
+    assert 0.4 < seen / (pfa * 200 * SIDE**2) < 2
 
 
 def test_unlabelled_targets_do_not_put_a_strict_rate_out_of_reach():
@@ -97,12 +96,12 @@ def test_a_stricter_pfa_gives_the_first_rows_of_the_same_table():
     assert len(counts) >= 4
 
 
-def test_gaussian_frames_keep_their_scores():
+def test_gaussian_frames_keep_their_scores_under_a_stored_verifier():
     image = np.random.default_rng(0).normal(size=(256, 256))
-    image[100, 50] += 12
+    image[100:102, 50:52] += 4
     plain, summary = dt.detect(image, pfa=1e-4, return_summary=True)
     assert summary.background == "gaussian" and len(plain) > 2
-    np.testing.assert_array_equal(dt.detect(image, pfa=1e-4, verifier="infrared"), plain)
+    np.testing.assert_array_equal(dt.detect(image, pfa=1e-4, verifier=FIXTURES / "verifier-v1.dtm"), plain)
 
 
 def test_gain_level_polarity_and_threads_do_not_matter():
@@ -114,11 +113,11 @@ def test_gain_level_polarity_and_threads_do_not_matter():
         np.testing.assert_allclose(found["score"], expected["score"], atol=0.05)
 
 
-def test_the_shipped_model_helps_on_a_simulated_camera_that_it_never_saw():
-    targets = [dt.fields.Target(size=3)] * 2
-    frames = [next(dt.fields.Scene((192, 192), targets=targets, seed=seed).frames(1)) for seed in range(60)]
-    images, truth, _ = zip(*frames, strict=True)
-    assert evaluated(images, truth, verifier="infrared").pd_at(0.1) > evaluated(images, truth).pd_at(0.1) + 3
+def test_the_shipped_model_is_the_default_and_is_the_packages_file():
+    image, _ = scene(5)
+    expected = dt.detect(image, pfa=1e-4)
+    for shipped in "infrared", Path(dt.__file__).parent / "models" / "infrared.dtm":
+        np.testing.assert_array_equal(dt.detect(image, pfa=1e-4, verifier=shipped), expected)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 300), (300, 1), (2, 2), (5, 7), (17, 200), (70, 33)])
@@ -181,11 +180,17 @@ def test_the_fixture_still_tells_targets_from_bars():
     assert evaluated(*scenes(20, first=1000), verifier=FIXTURES / "verifier-v1.dtm").pd_at(0.1) > 85
 
 
+def test_the_fixture_can_be_refined_and_saved(tmp_path):
+    Verifier.train(*scenes(30), start=FIXTURES / "verifier-v1.dtm", trees=30).save(tmp_path / "new.dtm")
+    assert evaluated(*scenes(20, first=1000), verifier=tmp_path / "new.dtm").pd_at(0.1) > 85
+    assert dt.load(FIXTURES / "verifier-v1.dtm").to_bytes() == (FIXTURES / "verifier-v1.dtm").read_bytes()
+
+
 def test_other_features_are_refused(tmp_path):
     content = bytearray((FIXTURES / "verifier-v1.dtm").read_bytes()[:-4])
-    content[32] = 2
+    content[32] = 3
     (tmp_path / "new.dtm").write_bytes(content + struct.pack("<I", zlib.crc32(content)))
-    with pytest.raises(ValueError, match="version 2 of the features"):
+    with pytest.raises(ValueError, match="version 3 of the features"):
         dt.load(tmp_path / "new.dtm")
 
 

@@ -12,7 +12,8 @@ void bind_verifier(py::module_& module);
 namespace {
 
 /// The axes are (plane, row, col, band) and the maps' (plane, row, col).
-Frame frame_of(const py::array& pixels, const std::optional<py::array>& mask, const std::optional<py::array>& variance) {
+Frame frame_of(const py::array& pixels, const std::optional<py::array>& mask,
+               const std::optional<py::array>& variance) {
   Frame frame(view_of(pixels, 1));
   frame.planes = {pixels.shape(0), pixels.strides(0)};
   frame.bands = {pixels.shape(3), pixels.strides(3)};
@@ -86,7 +87,9 @@ void bind_detect(py::module_&& module) {
   bind_options(module);
   bind_results(module);
   bind_verifier(module);
-  py::class_<Frame>(module, "Frame").def(py::init(&frame_of), "pixels"_a, "mask"_a, "variance"_a = py::none(), py::keep_alive<1, 2>(), py::keep_alive<1, 3>(), py::keep_alive<1, 4>());
+  py::class_<Frame>(module, "Frame")
+      .def(py::init(&frame_of), "pixels"_a, "mask"_a, "variance"_a = py::none(), py::keep_alive<1, 2>(),
+           py::keep_alive<1, 3>(), py::keep_alive<1, 4>());
   py::class_<Detector>(module, "Detector")
       .def(py::init<Options>())
       .def("push", &Detector::push, ReleaseGil())
@@ -97,11 +100,13 @@ void bind_detect(py::module_&& module) {
              });
   module.attr("DETECTION") = py::dtype::of<Detection>();
   module.def("detect", detect, ReleaseGil());
-  PYBIND11_NUMPY_DTYPE(Peak, row, col, is_blob, depth, response, near_clutter, wide_clutter, isolation, over_clutter, over_noise, noise_share, score);
+  PYBIND11_NUMPY_DTYPE(Peak, row, col, is_blob, depth, response, near_clutter, wide_clutter, isolation,
+                       over_clutter, over_noise, noise_share, score);
   module.def("find_peaks", [](const std::vector<py::array>& frames, double least_score) {
     std::vector<ImageView> views(frames.size());
     std::ranges::transform(frames, views.begin(), [](const py::array& frame) { return view_of(frame, 0); });
-    return table_of(find_peaks(views, least_score)); });
+    return table_of(find_peaks(views, least_score));
+  });
   module.def("score_map", score_map, ReleaseGil());
   py::class_<Calibrator>(module, "Calibrator")
       .def(py::init<Options>())

@@ -16,7 +16,8 @@ std::vector<TruthBox> truth_of(const Boxes& boxes) {
 }  // namespace
 
 void bind_verifier(py::module_& module) {
-  saved(py::class_<Verifier, std::shared_ptr<Verifier>>(module, "Verifier")).def_static("shipped", &Verifier::shipped);
+  saved(py::class_<Verifier, std::shared_ptr<Verifier>>(module, "Verifier"))
+      .def_static("shipped", &Verifier::shipped);
   py::class_<VerifierOptions>(module, "VerifierOptions")
       .def(py::init())
       .def_readwrite("start", &VerifierOptions::start)

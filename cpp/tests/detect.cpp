@@ -52,6 +52,32 @@ TEST_CASE("bad options and frames throw") {
   CHECK_THROWS_AS(dt::detect(dt::ImageView{}), std::invalid_argument);
 }
 
+TEST_CASE("speckle, photons, banding and a mosaic each leave their one target") {
+  for (int kind = 0; kind < 4; ++kind) {
+    CAPTURE(kind);
+    std::mt19937 random(kind);
+    std::normal_distribution<float> normal;
+    std::vector<float> offsets(150);
+    for (float& offset : offsets) offset = 3 * normal(random);
+    dt::Image frame({131, 150});
+    for (dt::Index r = 0; r < frame.rows(); ++r) {
+      for (dt::Index c = 0; c < frame.cols(); ++c) {
+        const float spot = 25 * std::exp(-(std::pow(r - 60, 2) + std::pow(c - 70, 2)) / 3),
+                    noise = normal(random);
+        const float level = 10.0f + 3 * c;
+        frame(r, c) =
+            spot + std::array{noise * noise + std::pow(normal(random), 2.0f) + 2 * spot,
+                              level + std::sqrt(level) * (noise + spot), noise + offsets[r] + offsets[c],
+                              noise + 20.0f * (r % 2) * (1 + c % 2)}[kind];
+      }
+    }
+    const dt::Result result = dt::detect({frame}, {.false_per_frame = 0.001, .threads = 2});
+    REQUIRE(result.detections.size() == 1);
+    CHECK(std::hypot(result.detections[0].row - 60, result.detections[0].col - 70) < 0.5);
+    CHECK(result.summary.expected_false == doctest::Approx(0.001));
+  }
+}
+
 TEST_CASE("streams on several threads follow their targets") {
   std::vector<std::vector<dt::Track>> tracks(3);
   std::vector<std::thread> users;
@@ -91,6 +117,7 @@ TEST_CASE("random shapes, holes and options give finite rows inside the frame") 
           dt::to_image(dt::ImageView(world).crop(below(5) * step, below(5) * step, layers * rows, cols));
       for (float& pixel : pixels) pixel = trial % 7 == 0 && below(9) == 0 ? NAN : pixel + 0.01f * below(30);
       dt::Frame frame(dt::ImageView(pixels).crop(0, 0, rows, cols));
+      if (trial % 11 == 0) frame.variance = dt::ImageView(world).crop(0, 0, rows, cols);
       (trial % 8 ? frame.bands : frame.planes) = {layers, rows * cols * dt::Index{sizeof(float)}};
       for (const dt::Detection& row : detector.push(frame).detections) {
         CAPTURE(trial);

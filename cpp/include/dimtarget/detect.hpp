@@ -27,13 +27,13 @@ struct Frame {
   ImageView pixels;               ///< the first band, or the first plane
   std::optional<ImageView> mask;  ///< nonzero where pixels are to be ignored
 
-  /// Each pixel's noise variance, in any unit and the same for all bands. Pixels without a positive, finite one
-  /// are ignored.
+  /// Each pixel's noise variance, in any unit and the same for all bands. Pixels without a positive, finite
+  /// one are ignored.
   std::optional<ImageView> variance;
 
   Axis bands;
   Axis planes;
-  Index mask_plane_stride = 0;  ///< in bytes; with 0, all planes share one mask
+  Index mask_plane_stride = 0;      ///< in bytes; with 0, all planes share one mask
   Index variance_plane_stride = 0;  ///< likewise
 };
 

@@ -45,7 +45,7 @@ enum class Background {
 struct Summary {
   Index valid_pixels = 0;
   double expected_false = 0;  ///< pfa * valid_pixels
-  double threshold = 0;       ///< how many deviations the best-matched filter had to exceed, where noise rules
+  double threshold = 0;  ///< how many deviations the best-matched filter had to exceed, where noise rules
   Background background = Background::automatic;  ///< of most of the frame
   bool crowded = false;  ///< there is more than one row in 400 pixels, so some may be blends
   std::string reason;    ///< why there are no detections, if there are none

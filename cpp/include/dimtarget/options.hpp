@@ -54,8 +54,8 @@ struct Options {
   /// The target's excess over the background in each band. If empty, any anomaly counts.
   std::vector<double> spectrum{};
 
-  /// A Predictor object replaces the whitening before the matched filters, and a Threshold object the law of the
-  /// noise after them. All other steps stay. The detector works on copies.
+  /// A Predictor object replaces the whitening before the matched filters, and a Threshold object the law of
+  /// the noise after them. All other steps stay. The detector works on copies.
   std::variant<Prediction, std::shared_ptr<Predictor>> predictor = Prediction::fitted;
   std::variant<Background, Calibration, std::shared_ptr<Threshold>> threshold = Background::automatic;
 

@@ -74,8 +74,8 @@ struct Peak {
   float score;
 };
 
-/// The bright peaks whose heights alone score `least_score` or more. The detector's tables are fitted to them.
-/// With several frames, they are those of the last one's change from the scene.
+/// The bright peaks whose heights alone score `least_score` or more. The detector's tables are fitted to
+/// them. With several frames, they are those of the last one's change from the scene.
 std::vector<Peak> find_peaks(const std::vector<ImageView>& frames, double least_score);
 
 /// Gathers labelled frames one at a time. It keeps the features of their peaks, and no pixels.

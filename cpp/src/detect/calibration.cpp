@@ -29,7 +29,8 @@ std::string settings_of(const Options& options) {
   if (options.is_smooth()) text << ", smooth predictor";
   if (!std::holds_alternative<Prediction>(options.predictor)) text << ", a predictor object";
   if (!options.spectrum.empty()) text << ", a spectrum";
-  if (options.verifier && options.verifier->checksum() != Verifier::shipped().checksum()) text << ", verifier " << std::hex << options.verifier->checksum() << std::dec;
+  if (options.verifier && options.verifier->checksum() != Verifier::shipped().checksum())
+    text << ", verifier " << std::hex << options.verifier->checksum() << std::dec;
   for (const double size : options.sizes) text << ", size " << size;
   if (const Image& pattern = options.pattern; !pattern.empty()) {
     text << ", " << pattern.rows() << " x " << pattern.cols() << " template of sum "
@@ -38,7 +39,9 @@ std::string settings_of(const Options& options) {
   return text.str();
 }
 
-RateCurve curve_of(const Calibration& calibration) { return {calibration.log_own_scores, calibration.true_scores}; }
+RateCurve curve_of(const Calibration& calibration) {
+  return {calibration.log_own_scores, calibration.true_scores};
+}
 
 }  // namespace
 
@@ -68,8 +71,8 @@ void check_calibration(const Calibration& calibration, const Options& options) {
   require(settings.ends_with(scores_name()),
           "the calibration was fitted to the scores of another release of dimtarget. Fit it again, with "
           "`dimtarget detect --calibrate PATH` or dimtarget.calibrate");
-  require(settings == settings_of(options) + scores_name(), "the calibration was fitted with ", settings.substr(0, settings.rfind(',')),
-          ", but is used with ", settings_of(options));
+  require(settings == settings_of(options) + scores_name(), "the calibration was fitted with ",
+          settings.substr(0, settings.rfind(',')), ", but is used with ", settings_of(options));
 }
 
 double least_own_score(const Options& options, double pfa) {
@@ -99,7 +102,8 @@ void Calibrator::add(const Frame& frame) {
 
 Calibration Calibrator::fit() const {
   std::vector<RateCurve::FalsePeak> peaks(scores_.size());
-  std::ranges::transform(scores_, peaks.begin(), [](float score) { return RateCurve::FalsePeak{std::log(score)}; });
+  std::ranges::transform(scores_, peaks.begin(),
+                         [](float score) { return RateCurve::FalsePeak{std::log(score)}; });
   auto [own, truth] = RateCurve::fit(std::move(peaks), pixels_, 3, HUGE_VAL);
   require(own.size() >= 3, "the frames hold too few false peaks to fit a curve (", scores_.size(), " in ",
           pixels_, " valid pixels): give more or larger frames");

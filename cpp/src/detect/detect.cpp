@@ -18,7 +18,8 @@ Result search_alone(const Frame& frame, FrameSearch& search) {
   thread_local Engine kept;
   Engine own_main, own_others;
   const SearchPlan& plan = search.plan();
-  const bool keep = frame.pixels.rows * frame.pixels.cols <= kLargestKept && !plan.threshold && !plan.predictor;
+  const bool keep =
+      frame.pixels.rows * frame.pixels.cols <= kLargestKept && !plan.threshold && !plan.predictor;
   const auto main = [&](const Channel& channel, Budget budget) {
     return (keep ? kept : own_main).detect(channel, plan, budget);
   };
@@ -33,11 +34,10 @@ Result search_alone(const Frame& frame, FrameSearch& search) {
 void draw(const Detection& peak, Index rows, double radius, Image& map) {
   const Index top = std::lround(peak.plane) * rows, row = std::lround(peak.row), col = std::lround(peak.col);
   const double sigma = std::max(peak.size / kWidthPerSigma, 0.7);
-  (Rect::near(row, col, radius * sigma) & Rect{0, 0, rows, map.cols()})
-      .for_each([&](Index r, Index c) {
-        const double distance = std::hypot(r - row, c - col) / sigma;
-        map(top + r, c) = std::max<float>(map(top + r, c), peak.score * std::exp(-distance * distance / 2));
-      });
+  (Rect::near(row, col, radius * sigma) & Rect{0, 0, rows, map.cols()}).for_each([&](Index r, Index c) {
+    const double distance = std::hypot(r - row, c - col) / sigma;
+    map(top + r, c) = std::max<float>(map(top + r, c), peak.score * std::exp(-distance * distance / 2));
+  });
 }
 
 }  // namespace

@@ -17,7 +17,8 @@ bool is_blank(const Pyramid& frame, Summary& summary) {
 
 Result Engine::detect(const Channel& channel, const SearchPlan& plan, Budget budget) {
   // Vectors run along rows, so a narrow strip is searched lying down, unless the plan knows up from across.
-  const bool oriented = plan.predictor || plan.threshold || (!plan.matches.empty() && plan.matches[0].shape.flux);
+  const bool oriented =
+      plan.predictor || plan.threshold || (!plan.matches.empty() && plan.matches[0].shape.flux);
   if (channel.pixels.cols < 2 * kMaxLanes && channel.pixels.rows > 4 * channel.pixels.cols && !oriented) {
     Result result = detect(channel.transposed(), plan, budget);
     for (Detection& row : result.detections) std::swap(row.row, row.col);
@@ -29,7 +30,7 @@ Result Engine::detect(const Channel& channel, const SearchPlan& plan, Budget bud
   still_.build(plan.depths, plan.threads);
   Candidates peaks = search(still_, plan, budget.own_least(), result.summary);
   Objects objects(still_[0], budget);
-  objects.add(measurable(), std::move(peaks), plan.demote_spikes, plan.threads);
+  objects.add(measurable(), std::move(peaks), plan.review.demote_spikes, plan.threads);
   result.detections = std::move(objects).rows();
   return result;
 }
@@ -39,17 +40,19 @@ Candidates Engine::search(const Pyramid& image, const SearchPlan& plan, double l
   map_noise(image, plan, streaming);
 
   const Budget each_sign{least_score, 1.0 / plan.signs.size()};
+  const bool reviewed = plan.review.scope != Review::Scope::none;
   const double needed = each_sign.own_least();
-  const LeastScores least{needed, plan.review != Review::none ? std::min<double>(needed, kReviewedScore) : needed};
+  const LeastScores least{needed, reviewed ? std::min<double>(needed, kReviewedScore) : needed};
   Candidates peaks = find_blobs(plan, least, summary);
   matches_.resize(plan.matches.size());
   for (std::size_t i = 0; i < matches_.size(); ++i) {
     if (plan.matches[i].depth >= noise_.depths()) continue;
     std::vector<HeightMap>* maps = streaming && i == 0 ? streaming->maps : nullptr;
-    std::ranges::copy(matches_[i].run(noise_, plan, plan.matches[i], least, maps, summary.threshold), std::back_inserter(peaks));
+    std::ranges::copy(matches_[i].run(noise_, plan, plan.matches[i], least, maps, summary.threshold),
+                      std::back_inserter(peaks));
   }
   std::erase_if(peaks, [&](const Candidate& c) { return c.first_score < least.first; });
-  if (plan.review != Review::none) review_each_sign(plan, peaks);
+  if (reviewed) review_each_sign(plan, peaks);
 
   std::erase_if(peaks, [&](const Candidate& peak) { return peak.score < needed; });
   for (Candidate& peak : peaks) peak.score = each_sign.final_score(peak.score);
@@ -59,7 +62,8 @@ Candidates Engine::search(const Pyramid& image, const SearchPlan& plan, double l
   return peaks;
 }
 
-void Engine::map_noise(const Pyramid& image, const SearchPlan& plan, const std::optional<Streaming>& streaming) {
+void Engine::map_noise(const Pyramid& image, const SearchPlan& plan,
+                       const std::optional<Streaming>& streaming) {
   measurable_ = remove_patterns(image, even_, plan.threads) ? &even_ : &image;
   NoiseLaw law;
   if (const Counts* counts = streaming ? streaming->counts : nullptr) {
@@ -68,7 +72,8 @@ void Engine::map_noise(const Pyramid& image, const SearchPlan& plan, const std::
   } else {
     law = NoiseLaw::learn(*measurable_);
   }
-  const Pyramid& standard = standardise(*measurable_, law, standard_, plan.threads) ? standard_ : *measurable_;
+  const Pyramid& standard =
+      standardise(*measurable_, law, standard_, plan.threads) ? standard_ : *measurable_;
   noise_.measure(standard, plan.depths, law.counts, plan.assumed, streaming.has_value(), plan.threads);
 }
 
@@ -76,11 +81,13 @@ Candidates Engine::find_blobs(const SearchPlan& plan, LeastScores least, Summary
   Candidates peaks;
   for (const auto& [depth, share] : plan.blobs) {
     if (depth >= noise_.depths()) continue;
-    const FirstScore first(plan.tables->blobs[std::min(depth, 3)], fitted::kBlobPeakDensity, share * noise_.pixel_area(depth), plan.assumed.background);
+    const FirstScore first(plan.tables->blobs[std::min(depth, 3)], fitted::kBlobPeakDensity,
+                           share * noise_.pixel_area(depth), plan.assumed.background);
     const Gate gate = first.gate(least.first);
     summary.threshold = std::max<double>(summary.threshold, first.gate(least.reported).normal_value);
     for (const float sign : plan.signs) {
-      for (const Candidate& peak : scan_contrast(noise_, depth, sign, gate, plan.tables->blob_weights, plan.threads))
+      for (const Candidate& peak :
+           scan_contrast(noise_, depth, sign, gate, plan.tables->blob_weights, plan.threads))
         first.apply(peaks.emplace_back(peak));
     }
   }
@@ -92,8 +99,8 @@ void Engine::review_each_sign(const SearchPlan& plan, Candidates& peaks) const {
   const bool own = plan.verifier && !(plan.verifier->model().has_v1() && noise_.is_uniform());
   const Verifier::Model& model = (own ? *plan.verifier : Verifier::shipped()).model();
   const auto dark = std::ranges::stable_partition(peaks, [](const Candidate& peak) { return peak.sign > 0; });
-  review(model, noise_, {peaks.begin(), dark.begin()}, plan.review, plan.sized, plan.threads);
-  review(model, noise_, dark, plan.review, plan.sized, plan.threads);
+  review(model, noise_, {peaks.begin(), dark.begin()}, plan.review, plan.threads);
+  review(model, noise_, dark, plan.review, plan.threads);
 }
 
 }  // namespace dimtarget

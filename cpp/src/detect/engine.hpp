@@ -8,8 +8,8 @@ namespace dimtarget {
 /// Whether the frame has nothing to search, with the reason in `summary`. Counts its valid pixels there too.
 bool is_blank(const Pyramid& frame, Summary& summary);
 
-/// The search of one channel: a frame, its change from the scene, an anomaly map or a slice. It keeps its buffers,
-/// and what the user's stages learn, for the channel's next image.
+/// The search of one channel: a frame, its change from the scene, an anomaly map or a slice. It keeps its
+/// buffers, and what the user's stages learn, for the channel's next image.
 class Engine {
  public:
   /// What a stream adds to the search of an image.

@@ -39,8 +39,8 @@ void check_frame(const Frame& frame, const Options& options) {
           options.spectrum.size(), " values, but the frame has ", bands, " bands");
   for (const auto& [name, map] : {std::pair{"mask", frame.mask}, {"variance map", frame.variance}}) {
     if (!map) continue;
-    require(map->rows == pixels.rows && map->cols == pixels.cols && map->data, "the ", name, " is ", map->rows, " x ",
-            map->cols, ", but the frame is ", pixels.rows, " x ", pixels.cols);
+    require(map->rows == pixels.rows && map->cols == pixels.cols && map->data, "the ", name, " is ",
+            map->rows, " x ", map->cols, ", but the frame is ", pixels.rows, " x ", pixels.cols);
   }
 }
 
@@ -56,7 +56,8 @@ Result FrameSearch::run(const Frame& frame, const ChannelSearch& main, Engine& o
   apply_calibration(options_, result.detections);
   Summary& summary = result.summary;
   summary.expected_false = pfa * summary.valid_pixels;
-  summary.crowded = std::ssize(result.detections) > std::max<Index>(summary.valid_pixels / kCrowdedPixels, 16);
+  summary.crowded =
+      std::ssize(result.detections) > std::max<Index>(summary.valid_pixels / kCrowdedPixels, 16);
   if (!result.detections.empty()) {
     summary.reason.clear();
   } else if (summary.reason.empty()) {
@@ -65,21 +66,26 @@ Result FrameSearch::run(const Frame& frame, const ChannelSearch& main, Engine& o
   return result;
 }
 
-Result FrameSearch::search_bands(const Frame& frame, double least_score, const ChannelSearch& main, Engine& others) {
+Result FrameSearch::search_bands(const Frame& frame, double least_score, const ChannelSearch& main,
+                                 Engine& others) {
   const BandImages bands = reducer_.reduce(frame, options_.threads);
   const bool with_anomalies = !bands.components.empty() && !options_.moving_only;
   const Budget budget{least_score, with_anomalies ? 0.5 : 1};
   Result result = main({bands.main, {}, frame.variance}, budget);
   for (Detection& row : result.detections) row.amplitude *= bands.unit, row.flux *= bands.unit;
-  distances_ = with_anomalies ? dimtarget::anomaly_distances(bands, frame.variance ? precision_of(*frame.variance, typical_variance(*frame.variance)) : Image{})
-                              : Image{};
+  distances_ =
+      with_anomalies
+          ? dimtarget::anomaly_distances(
+                bands,
+                frame.variance ? precision_of(*frame.variance, typical_variance(*frame.variance)) : Image{})
+          : Image{};
   if (!with_anomalies) return result;
 
   // A user's verifier knows images, and an anomaly may be as small as a pixel.
   SearchPlan upward = plan_;
   upward.signs = {1};
   upward.verifier = nullptr;
-  upward.demote_spikes = false;
+  upward.review.demote_spikes = false;
   const Image searchable = as_searchable(distances_, is_chi_square(distances_, std::ssize(bands.components)));
   std::vector<Detection> anomalies = others.detect({searchable}, upward, budget).detections;
   measure_anomalies(bands, frame.bands.length > kMostBandsWithPolarity ? Polarity::both : options_.polarity,

@@ -35,7 +35,8 @@ LayerReader::LayerReader(const Frame& frame)
         frame.pixels.shifted(layer * axis_.stride),
         frame.mask ? std::optional(frame.mask->shifted(layer * frame.mask_plane_stride)) : std::nullopt);
     offset_ = typical.offset;
-    unit_ = std::max(unit_, std::exp2(std::ilogb(std::abs(offset_) + 1) - 20));  // so that other layers fit a float
+    unit_ = std::max(unit_,
+                     std::exp2(std::ilogb(std::abs(offset_) + 1) - 20));  // so that other layers fit a float
     if (typical.constant) continue;
     unit_ = std::exp2(std::ilogb(typical.unit));
     break;
@@ -66,7 +67,8 @@ void LayerReader::read(const Rect& area, Sink to) const {
 
 Index count_valid(const Frame& frame) {
   const Rect area{0, 0, frame.pixels.rows, frame.pixels.cols};
-  if (!frame.mask && !frame.variance && frame.pixels.type < PixelType::f32) return frame.planes.length * area.area();
+  if (!frame.mask && !frame.variance && frame.pixels.type < PixelType::f32)
+    return frame.planes.length * area.area();
   const LayerReader reader(frame);
   const Tiling tiles(area.rows, area.cols, 8, std::max<Index>(4096 / reader.layers(), 16));
   const auto is_number = [](float value) { return !std::isnan(value); };

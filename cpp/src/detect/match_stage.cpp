@@ -35,7 +35,8 @@ Candidates MatchStage::run(const NoiseMap& noise, const SearchPlan& plan, const 
   } else {
     whitening.emplace(level, noise.is_level(), plan.threads);
   }
-  const Residual& residual = whitening ? static_cast<const Residual&>(*whitening) : *given_;  // NOLINT(*-optional-access)
+  const Residual& residual =
+      whitening ? static_cast<const Residual&>(*whitening) : *given_;  // NOLINT(*-optional-access)
   const MatchedFilter filter(residual, shape, adapted ? *adapted : shape);
 
   const FirstScore first(plan.tables->points, filter.peak_density(level), share * noise.pixel_area(depth),

@@ -28,9 +28,10 @@ struct LeastScores {
 /// first scores. Copies of the user's predictor and threshold carry on from image to image.
 class MatchStage {
  public:
-  /// Fills `maps`, if given, with one map for each sign. `threshold` is set to the deviations that a peak needs.
-  Candidates run(const NoiseMap& noise, const SearchPlan& plan, const SearchPlan::Match& match, LeastScores least,
-                 std::vector<HeightMap>* maps, double& threshold);
+  /// Fills `maps`, if given, with one map for each sign. `threshold` is set to the deviations that a peak
+  /// needs.
+  Candidates run(const NoiseMap& noise, const SearchPlan& plan, const SearchPlan::Match& match,
+                 LeastScores least, std::vector<HeightMap>* maps, double& threshold);
 
  private:
   MatchScan scan_;

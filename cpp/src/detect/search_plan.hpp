@@ -41,8 +41,6 @@ struct SearchPlan {
   const ClutterTables* tables;
   std::shared_ptr<const Verifier> verifier;  ///< null for the shipped one
   Review review;
-  bool sized;                                ///< the user has given the targets' sizes
-  bool demote_spikes;
 };
 
 }  // namespace dimtarget

@@ -70,7 +70,9 @@ Slices::Slices(const Frame& volume, const std::vector<double>& sizes, Threads th
 
 void Slices::read_variance(const Frame& volume) {
   variance_ = Image(voxels_.shape());
-  const auto map_of = [&](Index plane) { return volume.variance->shifted(plane * volume.variance_plane_stride); };
+  const auto map_of = [&](Index plane) {
+    return volume.variance->shifted(plane * volume.variance_plane_stride);
+  };
   const double typical = typical_variance(map_of(count_ / 2));
   for (Index plane = 0; plane < count_; ++plane) {
     Image precision = precision_of(map_of(plane), typical);
@@ -91,9 +93,9 @@ void Slices::learn_variance(Threads threads) {
   variance_ = Image(voxels_.shape());
   const Survey& survey = middle.survey();
   for (Index plane = 0; plane < count_; ++plane) {
-    std::ranges::transform(local_mean(to_image(plane_of(plane)), 7, threads), variance_.row(plane), [&](float level) {
-      return photons->variance_at((level - survey.offset) / survey.unit);
-    });
+    std::ranges::transform(
+        local_mean(to_image(plane_of(plane)), 7, threads), variance_.row(plane),
+        [&](float level) { return photons->variance_at((level - survey.offset) / survey.unit); });
   }
 }
 
@@ -129,10 +131,9 @@ double Slices::peak_share() const { return 1 / std::hypot(1, sigma_ / 1.4); }
 double Slices::height(const Image& voxels, const Detection& row, Index plane) const {
   const double sigma = std::max(row.size / kWidthPerSigma, 0.5);
   SpotHeight fit;
-  (Rect::near(row.row, row.col, 1 + 2.5 * sigma) & Rect{0, 0, rows_, cols_})
-      .for_each([&](Index r, Index c) {
-        fit.add(std::hypot(r - row.row, c - row.col) / sigma, voxels(mirror(plane, count_), r * cols_ + c));
-      });
+  (Rect::near(row.row, row.col, 1 + 2.5 * sigma) & Rect{0, 0, rows_, cols_}).for_each([&](Index r, Index c) {
+    fit.add(std::hypot(r - row.row, c - row.col) / sigma, voxels(mirror(plane, count_), r * cols_ + c));
+  });
   return std::copysign(1, row.amplitude) * fit.height();
 }
 

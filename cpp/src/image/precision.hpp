@@ -14,8 +14,8 @@ double typical_variance(const ImageView& variance);
 /// masked, or its variance is not positive and finite.
 Image precision_of(const ImageView& variance, double typical, const std::optional<ImageView>& mask = {});
 
-/// Draws each pixel that is far noisier than those on both sides of it towards their mean, until it is as precise
-/// as they are. Steps that know nothing of variances, such as registration, are then safe from it.
+/// Draws each pixel that is far noisier than those on both sides of it towards their mean, until it is as
+/// precise as they are. Steps that know nothing of variances, such as registration, are then safe from it.
 void tame_noisy_pixels(Sink pixels, Image& precision);
 
 }  // namespace dimtarget

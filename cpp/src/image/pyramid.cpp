@@ -121,7 +121,8 @@ void Level::read_validity(const Rect& window, Patch& validity, Index spread) con
   image_kernels().convert({flags.data, inside.rows, inside.cols, flags.stride}, 1, -1,
                           validity.at(inside.row, inside.col));
   if (spread == 0) return;
-  const Index down = pixels.rows() > 2 * spread ? spread : 0, across = pixels.cols() > 2 * spread ? spread : 0;
+  const Index down = pixels.rows() > 2 * spread ? spread : 0,
+              across = pixels.cols() > 2 * spread ? spread : 0;
   for (Index r = inside.row; r < inside.bottom(); ++r) {
     float* __restrict valid = validity.at(r, inside.col).data;
     Rect{-down, -across, 2 * down + 1, 2 * across + 1}.for_each([&](Index i, Index j) {
@@ -141,7 +142,8 @@ Channel Channel::transposed() const {
 Level& Pyramid::read(const Channel& channel, Threads threads) {
   std::optional<ImageView> mask = channel.mask;
   Array<std::uint8_t> unusable;
-  precision_ = channel.variance ? precision_of(*channel.variance, typical_variance(*channel.variance), mask) : Image{};
+  precision_ =
+      channel.variance ? precision_of(*channel.variance, typical_variance(*channel.variance), mask) : Image{};
   if (channel.variance) {
     unusable = Array<std::uint8_t>(precision_.shape());
     std::ranges::transform(precision_, unusable.begin(), [](float x) { return std::isnan(x); });

@@ -32,6 +32,13 @@ struct Level {
   double to_frame(double position) const { return (position + 0.5) * pitch() - 0.5; }
   double from_frame(double position) const { return (position + 0.5) / pitch() - 0.5; }
 
+  /// The pixel that is nearest to a position in the frame.
+  std::pair<Index, Index> nearest(double row, double col) const {
+    return {std::clamp<Index>(row + 0.5, 0, (pixels.rows() << depth) - 1) >>
+                depth,  // NOLINT(*-roundings): quicker
+            std::clamp<Index>(col + 0.5, 0, (pixels.cols() << depth) - 1) >> depth};  // NOLINT(*-roundings)
+  }
+
   bool has(Index row, Index col) const {
     return row >= 0 && col >= 0 && row < pixels.rows() && col < pixels.cols() && !missing[row][col];
   }
@@ -41,8 +48,8 @@ struct Level {
   /// The most pixels that a square can cover, which is less than its area in a thin frame.
   Index largest_overlap(Index side) const { return (Rect{0, 0, side, side} & area()).area(); }
 
-  /// Covers `window` with 0 for the pixels within `spread` of a missing one, and 1 for the others. `spread` is
-  /// at most kMargin.
+  /// Covers `window` with 0 for the pixels within `spread` of a missing one, and 1 for the others. `spread`
+  /// is at most kMargin.
   void read_validity(const Rect& window, Patch& validity, Index spread = 0) const;
 
   /// Calls visit(part) on rectangles that cover every pixel of `window` within `reach` of a missing one.

@@ -59,17 +59,20 @@ void for_each_probe(const ImageView& view, const Pixels& pixel, Index steps, con
   }
 }
 
-/// The quantisation step. Mostly it is the smallest change, which then comes again and again, beside no change.
+/// The quantisation step. Mostly it is the smallest change, which then comes again and again, beside no
+/// change.
 double step_of(const ImageView& view, const Pixels& pixel, std::vector<double>& changes, Index probes) {
   double step = std::ranges::min(changes);
-  const bool repeats = std::ranges::count_if(changes, [&](double change) { return change < 1.001 * step; }) >= 3;
+  const bool repeats =
+      std::ranges::count_if(changes, [&](double change) { return change < 1.001 * step; }) >= 3;
   if (repeats && std::ssize(changes) < probes) return step;
   std::vector<double> bends;
   const double least = 1e-3 * step;
   for_each_probe(view, pixel, 2, [&](const auto& at) {
     const double bend = std::abs(at(0) - 2 * at(1) + at(2));
     if (!std::isnan(bend)) bends.push_back(bend);
-    for (const double change : {bend, std::abs(at(2) - at(0))}) {  // no neighbours are alike on a slope, or in a mosaic
+    for (const double change :
+         {bend, std::abs(at(2) - at(0))}) {  // no neighbours are alike on a slope, or in a mosaic
       if (change > least && change < 0.9 * step) step = change;
     }
   });

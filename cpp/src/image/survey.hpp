@@ -12,9 +12,9 @@ inline constexpr float kValueLimit = 1e8;
 /// What a frame's values are like. The detector works on (value - offset) / unit, so that no result depends
 /// on the frame's gain or level.
 struct Survey {
-  double offset = 0;    ///< a typical value
-  double unit = 1;      ///< a typical difference between neighbours
-  float step = 0;       ///< the quantisation step, in units
+  double offset = 0;  ///< a typical value
+  double unit = 1;    ///< a typical difference between neighbours
+  float step = 0;     ///< the quantisation step, in units
   bool constant = false;
 
   /// No estimate of the noise variance may fall below this. Rounding adds step^2 / 12 to a noisy value, but

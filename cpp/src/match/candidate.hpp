@@ -44,11 +44,11 @@ struct Candidate {
   float amplitude = 0, flux = 0;
 
   // The scorer fills these in.
-  float noise_score = 0;  ///< what the noise alone allows
+  float noise_score = 0;    ///< what the noise alone allows
   float clutter_score = 0;  ///< what it would get if structure ruled
-  float first_score = 0;  ///< before the trees
+  float first_score = 0;    ///< before the trees
   float score = 0;
-  bool spike = false;
+  bool spike = false;  ///< and so not judged by the trees
 };
 
 using Candidates = std::vector<Candidate>;

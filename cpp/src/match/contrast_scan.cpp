@@ -8,20 +8,24 @@
 namespace dimtarget {
 namespace {
 
-// No clutter is taken to be smaller than noise of half a quantisation step, which is this many least variances.
+// No clutter is taken to be smaller than noise of half a quantisation step, which is this many least
+// variances.
 constexpr float kHalfStep = 21;
 
 // A spot's contrast is about 5 times its side lobes. Noise alone reaches about 3 deviations.
 constexpr float kPeakOverLobe = 4.5f, kReachOfNoise = 3;
 
 /// The pixel of a cell whose contrast tops its neighbours', if there is one.
-std::optional<std::pair<Index, Index>> summit_of(const Level& level, Index cell_row, Index cell_col, float sign) {
+std::optional<std::pair<Index, Index>> summit_of(const Level& level, Index cell_row, Index cell_col,
+                                                 float sign) {
   thread_local Patch contrast;
   const Rect cell = pixels_of({cell_row, cell_col, 1, 1});
   Contrast::read(level, cell.grown(1), contrast);
   Index row = cell.row, col = cell.col;
   const Source values = contrast.at(cell.row, cell.col);
-  const auto at = [&](Index r, Index c) { return sign * values[r - cell.row][c - cell.col] * !level.missing[r][c]; };
+  const auto at = [&](Index r, Index c) {
+    return sign * values[r - cell.row][c - cell.col] * !level.missing[r][c];
+  };
   float top = 0;
   cell.for_each([&](Index r, Index c) { top = std::max(top, at(r, c)); });
   cell.for_each([&](Index r, Index c) {
@@ -34,8 +38,8 @@ std::optional<std::pair<Index, Index>> summit_of(const Level& level, Index cell_
 
 static_assert(Level::kMargin >= 4, "a ray may end on any missing pixel of the margin");
 
-/// The least that the level falls, in any direction, within 4 pixels of a summit. A neighbour at that distance
-/// has a valley before it.
+/// The least that the level falls, in any direction, within 4 pixels of a summit. A neighbour at that
+/// distance has a valley before it.
 float least_drop(const Level& level, Index row, Index col, float sign) {
   const auto smoothed = [&](Index down, Index across) {
     if (level.missing[row + down][col + across]) return -HUGE_VALF;
@@ -80,16 +84,19 @@ class ContrastScan {
       const Rect cells = regions.cells_of(first + i);
       noise[i] = noise_.in_contrast(level_.depth, kCell * cells.row, kCell * cells.col, sign_);
       std::fill_n(&least[cells.col], cells.cols, std::max(gate_.normal_value, 0.5f) * noise[i].deviation);
-      std::fill_n(&sieve[cells.col], cells.cols, noise[i].share + crowding_in(regions[first + i]) > 0 ? 0 : sieve_ * sieve_ / kRingPixels);
+      std::fill_n(&sieve[cells.col], cells.cols,
+                  noise[i].share + crowding_in(regions[first + i]) > 0 ? 0 : sieve_ * sieve_ / kRingPixels);
     }
     std::vector<Index> places(cols);
     const Rect cells = regions.cells_of(first);
     for (Index r = cells.row; r < cells.bottom(); ++r) {
-      const Index count = noise_kernels().find_outstanding(contrast_.cells.at(r, 0), cols, side_of(sign_), least.data(),
-                                                           sieve.data(), places.data());
+      const Index count = noise_kernels().find_outstanding(contrast_.cells.at(r, 0), cols, side_of(sign_),
+                                                           least.data(), sieve.data(), places.data());
       for (const Index c : std::span(places).first(count)) {
-        const Standing standing{.response = contrast_.cells.peaks(r, sign_)[c], .noise = noise[regions.index_at(0, kCell * c)]};
-        if (const auto peak = examine(r, c, standing, crowding_in(regions.at(kCell * r, kCell * c)))) found.push_back(*peak);
+        const Standing standing{.response = contrast_.cells.peaks(r, sign_)[c],
+                                .noise = noise[regions.index_at(0, kCell * c)]};
+        if (const auto peak = examine(r, c, standing, crowding_in(regions.at(kCell * r, kCell * c))))
+          found.push_back(*peak);
       }
     }
   }
@@ -97,9 +104,11 @@ class ContrastScan {
  private:
   static constexpr float kMostNearOverWide = 3;
 
-  /// From 0 to 1. The side lobes of spots hold a quarter of the energy of their peaks, those of ridges a half, and an
-  /// edge has as much on both sides. On the coarse levels, any small thing is a spot.
-  float crowding_in(const Region& region) const { return level_.depth > 1 ? 0 : ramp(sign_ * region.imbalance, 0.35f, 0.75f); }
+  /// From 0 to 1. The side lobes of spots hold a quarter of the energy of their peaks, those of ridges a
+  /// half, and an edge has as much on both sides. On the coarse levels, any small thing is a spot.
+  float crowding_in(const Region& region) const {
+    return level_.depth > 1 ? 0 : ramp(sign_ * region.imbalance, 0.35f, 0.75f);
+  }
 
   /// The tests go from the cheapest to the dearest.
   std::optional<Candidate> examine(Index cell_row, Index cell_col, Standing standing, float crowding) const {
@@ -123,7 +132,8 @@ class ContrastScan {
 
     const RingSums wide = contrast_.cells.ring(cell_row, cell_col, Contrast::kCellMargin, 1);
     standing.wide = std::max(clutter_in(wide, sign_, floor_), standing.near / kMostNearOverWide);
-    standing.over_clutter = response / (standing.wide * std::pow(standing.near / standing.wide, weights_.near));
+    standing.over_clutter =
+        response / (standing.wide * std::pow(standing.near / standing.wide, weights_.near));
     standing.coverage = static_cast<float>(level_.count_valid(window)) / level_.largest_overlap(window.rows);
 
     // At a border, half an edge or a slope looks like a blob, and real frames have odd first rows.

@@ -46,8 +46,8 @@ Index find_peaks(Source response, const float* heights, Index cols, float sign, 
   return count;
 }
 
-void blend_heights(const float* local, const float* response, const float* gain, const float* share, Index cols,
-                   float sign, float* heights) {
+void blend_heights(const float* local, const float* response, const float* gain, const float* share,
+                   Index cols, float sign, float* heights) {
   for (Index c = 0; c < cols; c += kLanes) {
     const Floats height = load(local + c), limit = kGuard * abs(height);
     const Floats in_noise = max(min(load(gain + c) * load(response + c), limit), -limit);
@@ -86,8 +86,11 @@ float misfit(Source window, Source weights, Index side, float amplitude) {
 
 template <>
 const MatchKernels& compiled<MatchKernels, kIsa>() {
-  static constexpr MatchKernels table{
-      .normalise = normalise, .find_peaks = find_peaks, .blend_heights = blend_heights, .apply_bank = apply_bank, .misfit = misfit};
+  static constexpr MatchKernels table{.normalise = normalise,
+                                      .find_peaks = find_peaks,
+                                      .blend_heights = blend_heights,
+                                      .apply_bank = apply_bank,
+                                      .misfit = misfit};
   return table;
 }
 

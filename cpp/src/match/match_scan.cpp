@@ -30,14 +30,16 @@ Candidate candidate_at(const MatchScan::Task& task, const Patch& errors, Index r
   const MatchedFilter::Match match = task.filter.match(level, errors, row, col, sign);
   const Rect window = Rect::around(row, col, 2);
   const float held = quick_height < kOpenGate ? quick_height : HUGE_VALF;
-  Standing standing{.response = match.response,
-                    .noise = {},
-                    .near = std::sqrt(match.near_variance + floor),
-                    .wide = std::sqrt(match.wide_variance + floor),
-                    .coverage = static_cast<float>(level.count_valid(window)) / level.largest_overlap(window.rows),
-                    .over_noise = held / kSlackInNoise};
+  Standing standing{
+      .response = match.response,
+      .noise = {},
+      .near = std::sqrt(match.near_variance + floor),
+      .wide = std::sqrt(match.wide_variance + floor),
+      .coverage = static_cast<float>(level.count_valid(window)) / level.largest_overlap(window.rows),
+      .over_noise = held / kSlackInNoise};
   const float clutter = standing.wide * std::pow(standing.near / standing.wide, task.weights.near);
-  standing.over_clutter = std::min(match.response / clutter * std::sqrt(std::sqrt(standing.coverage)), held / kSlackInClutter);
+  standing.over_clutter =
+      std::min(match.response / clutter * std::sqrt(std::sqrt(standing.coverage)), held / kSlackInClutter);
   const TargetShape& shape = task.filter.shape();
   Candidate candidate{.kind = shape.flux ? Kind::pattern : Kind::point,
                       .depth = task.depth,
@@ -54,11 +56,6 @@ Candidate candidate_at(const MatchScan::Task& task, const Patch& errors, Index r
   return candidate;
 }
 
-std::pair<Index, Index> pixel_of(const Level& level, const Candidate& peak) {
-  return {std::clamp<Index>(std::lround(level.from_frame(peak.row)), 0, level.pixels.rows() - 1),
-          std::clamp<Index>(std::lround(level.from_frame(peak.col)), 0, level.pixels.cols() - 1)};
-}
-
 }  // namespace
 
 Candidates MatchScan::run(const Task& task) {
@@ -69,11 +66,12 @@ Candidates MatchScan::run(const Task& task) {
     response_.reshape(area.rows, area.cols);
     over_clutter_.reshape(area.rows, area.cols);
   }
-  Candidates peaks = collect_from_tiles<Candidate>(
-      {area.rows, area.cols}, task.threads, [&](const Rect& tile, Candidates& found) { scan(task, tile, found); });
+  Candidates peaks =
+      collect_from_tiles<Candidate>({area.rows, area.cols}, task.threads,
+                                    [&](const Rect& tile, Candidates& found) { scan(task, tile, found); });
   regions_.measure(level, cells_, resolution_of(task), task.threads);
   for (Candidate& peak : peaks) {
-    const auto [row, col] = pixel_of(level, peak);
+    const auto [row, col] = level.nearest(peak.row, peak.col);
     Standing& standing = peak.standing;
     const bool lawful = standing.noise.share > 0;
     standing.noise = noise_at(task, row, col, peak.sign);
@@ -95,7 +93,8 @@ void MatchScan::scan(const Task& task, const Rect& tile, Candidates& found) {
   thread_local std::vector<float> own_line;
   own_line.resize(tile.cols + kMaxLanes);
   task.residual.apply(level, tile.grown(task.filter.radius() + 1), errors);
-  response.cover({tile.row - 1, tile.col - 1, round_up(tile.rows, kCell) + 2, round_up(tile.cols, kCell) + 2});
+  response.cover(
+      {tile.row - 1, tile.col - 1, round_up(tile.rows, kCell) + 2, round_up(tile.cols, kCell) + 2});
   response.zero_outside(level.area());
   task.filter.respond(level, errors, tile.grown(1) & level.area(), response);
   for (Index row = tile.row; row < tile.bottom(); ++row) {
@@ -132,31 +131,35 @@ void MatchScan::heights(const Task& task, float sign, Plane<float>& heights) con
       std::fill_n(&gain[part.col], part.cols, 1 / noise.deviation);
       std::fill_n(&share[part.col], part.cols, noise.share);
       for (Index r = part.row; i + 1 == bands.cols && r < part.bottom(); ++r)
-        match_kernels().blend_heights(over_clutter_[r], response_[r], gain.data(), share.data(), area.cols, sign, heights[r]);
+        match_kernels().blend_heights(over_clutter_[r], response_[r], gain.data(), share.data(), area.cols,
+                                      sign, heights[r]);
     });
   });
 }
 
-void MatchScan::judge(const Task& task, float sign, Threshold& threshold, double rate, Candidates& peaks) const {
+void MatchScan::judge(const Task& task, float sign, Threshold& threshold, double rate,
+                      Candidates& peaks) const {
   // Thresholds remember the frame's own units.
   const Level& level = task.noise.image()[task.depth];
   const double unit = task.noise.image().survey().unit * task.filter.length();
   Image statistic({level.pixels.rows(), level.pixels.cols()});
-  level.area().for_each([&](Index r, Index c) {
-    statistic(r, c) = level.missing[r][c] ? NAN : sign * unit * response_[r][c];
-  });
-  const Decision decision = threshold.decide(statistic, std::clamp(rate, 1e-30, 0.1),
-                                             unit * std::sqrt(resolution_of(task).least_variance), task.threads);
+  level.area().for_each(
+      [&](Index r, Index c) { statistic(r, c) = level.missing[r][c] ? NAN : sign * unit * response_[r][c]; });
+  const Decision decision =
+      threshold.decide(statistic, std::clamp(rate, 1e-30, 0.1),
+                       unit * std::sqrt(resolution_of(task).least_variance), task.threads);
   for (Candidate& peak : peaks) {
-    const auto [row, col] = pixel_of(level, peak);
+    const auto [row, col] = level.nearest(peak.row, peak.col);
     if (peak.sign == sign) peak.standing.given_score = decision.score(statistic(row, col), row, col);
   }
 }
 
-std::span<const Index> peaks_in_row(Source response, const float* heights, Index cols, float sign, float gate) {
+std::span<const Index> peaks_in_row(Source response, const float* heights, Index cols, float sign,
+                                    float gate) {
   thread_local std::vector<Index> peaks;
   peaks.resize(cols);
-  return std::span(peaks).first(match_kernels().find_peaks(response, heights, cols, sign, gate, peaks.data()));
+  return std::span(peaks).first(
+      match_kernels().find_peaks(response, heights, cols, sign, gate, peaks.data()));
 }
 
 }  // namespace dimtarget

@@ -9,8 +9,8 @@
 
 namespace dimtarget {
 
-/// The search of one level for a known shape: correlate the predictor's errors with the target's, and measure the
-/// noise in the result. It keeps its buffers for the next image.
+/// The search of one level for a known shape: correlate the predictor's errors with the target's, and measure
+/// the noise in the result. It keeps its buffers for the next image.
 class MatchScan {
  public:
   struct Task {
@@ -48,6 +48,7 @@ class MatchScan {
 };
 
 /// What MatchKernels::find_peaks finds, until this thread's next call.
-std::span<const Index> peaks_in_row(Source response, const float* heights, Index cols, float sign, float gate);
+std::span<const Index> peaks_in_row(Source response, const float* heights, Index cols, float sign,
+                                    float gate);
 
 }  // namespace dimtarget

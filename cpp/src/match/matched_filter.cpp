@@ -58,11 +58,12 @@ MatchedFilter::MatchedFilter(const Residual& residual, const TargetShape& shape,
   gains_ = {.noise = as_matrix(whole).squaredNorm(), .peak = std::abs(whole[whole.size() / 2])};
 }
 
-void MatchedFilter::respond(const Level& level, const Patch& errors, const Rect& window, Patch& response) const {
+void MatchedFilter::respond(const Level& level, const Patch& errors, const Rect& window,
+                            Patch& response) const {
   const auto correlate = [&](const Patch& from, const Image& weights, Patch& to) {
     image_kernels().correlate(from.at(window.row - radius_ + core_.row, window.col - radius_ + core_.col),
-                              rows_of(weights), core_.rows, core_.cols, to.at(window.row, window.col), window.rows,
-                              window.cols);
+                              rows_of(weights), core_.rows, core_.cols, to.at(window.row, window.col),
+                              window.rows, window.cols);
   };
   correlate(errors, quick_, response);
 
@@ -98,7 +99,8 @@ MatchedFilter::Match MatchedFilter::match(const Level& level, const Patch& error
   }
   responses *= sign / lengths;
   const float response = responses.head<TargetShape::kShifts>().maxCoeff();
-  const int best = std::find(responses.data(), responses.data() + TargetShape::kShifts - 1, response) - responses.data();
+  const int best =
+      std::find(responses.data(), responses.data() + TargetShape::kShifts - 1, response) - responses.data();
 
   Source weights = weights_at(best);
   if (count < wide.area()) {
@@ -107,12 +109,15 @@ MatchedFilter::Match MatchedFilter::match(const Level& level, const Patch& error
   }
   const auto variance = [&](const Rect& part, Index pixels) {
     const Index inset = part.row - wide.row;
-    return kernels.misfit(window.at(inset, inset), weights.at(inset, inset), part.rows, sign * response / lengths[best]) /
+    return kernels.misfit(window.at(inset, inset), weights.at(inset, inset), part.rows,
+                          sign * response / lengths[best]) /
            std::max<Index>(pixels - 1, 1);
   };
   const auto vertex = [&](int step, int place) {
     const bool inside = place > 0 && place < TargetShape::kSteps - 1;
-    return inside ? TargetShape::kStep * parabola_vertex(responses[best - step], response, responses[best + step]) : 0;
+    return inside ? TargetShape::kStep *
+                        parabola_vertex(responses[best - step], response, responses[best + step])
+                  : 0;
   };
   return {TargetShape::down(best) + vertex(TargetShape::kSteps, best / TargetShape::kSteps),
           TargetShape::across(best) + vertex(1, best % TargetShape::kSteps),

@@ -3,14 +3,16 @@
 namespace dimtarget {
 
 void Cells::reshape(const Level& level, Index margin) {
-  const Index rows = round_up(level.area().rows, kCell) / kCell, cols = round_up(level.area().cols, kCell) / kCell;
+  const Index rows = round_up(level.area().rows, kCell) / kCell,
+              cols = round_up(level.area().cols, kCell) / kCell;
   for (Plane<float>* plane : {&peak_[0], &peak_[1], &energy_[0], &energy_[1], &magnitude_, &valid_})
     plane->reshape_with_zero_margin(rows, cols, margin);
 }
 
 CellRows<const float> Cells::at(Index row, Index col) const {
   const auto from = [&](const Plane<float>& plane) { return plane.at(row, col); };
-  return {{from(peak_[0]), from(peak_[1])}, {from(energy_[0]), from(energy_[1])}, from(magnitude_), from(valid_)};
+  return {
+      {from(peak_[0]), from(peak_[1])}, {from(energy_[0]), from(energy_[1])}, from(magnitude_), from(valid_)};
 }
 
 void Cells::summarise(const Level& level, const Rect& tile, Patch& values, Index spread) {
@@ -20,8 +22,8 @@ void Cells::summarise(const Level& level, const Rect& tile, Patch& values, Index
   const auto summarise = [&](const Patch& pixels, Plane<float>& magnitude) {
     noise_kernels().summarise_cells(
         pixels.at(tile.row, tile.col),
-        {{from(peak_[0]), from(peak_[1])}, {from(energy_[0]), from(energy_[1])}, from(magnitude), {}}, cells.rows,
-        cells.cols);
+        {{from(peak_[0]), from(peak_[1])}, {from(energy_[0]), from(energy_[1])}, from(magnitude), {}},
+        cells.rows, cells.cols);
   };
   values.zero_outside(level.area());
   const Rect reached = tile.grown(spread) & level.area();

@@ -14,14 +14,15 @@ inline Rect pixels_of(const Rect& cells) {
   return {kCell * cells.row, kCell * cells.col, kCell * cells.rows, kCell * cells.cols};
 }
 
-/// A filter's output over a level, of which only a summary of each 4 x 4 cell is stored: few pixels need more.
+/// A filter's output over a level, of which only a summary of each 4 x 4 cell is stored: few pixels need
+/// more.
 class Cells {
  public:
   /// Cells within `margin` outside the level can be read, and are 0.
   void reshape(const Level& level, Index margin);
 
-  /// Summarises the pixels of `tile`, which starts on a cell. `values` covers all its cells, and is set to 0 on
-  /// the pixels that are missing, or within `spread` of a hole.
+  /// Summarises the pixels of `tile`, which starts on a cell. `values` covers all its cells, and is set to 0
+  /// on the pixels that are missing, or within `spread` of a hole.
   void summarise(const Level& level, const Rect& tile, Patch& values, Index spread = 0);
 
   Rect area() const { return {0, 0, valid_.rows(), valid_.cols()}; }

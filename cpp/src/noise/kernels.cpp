@@ -104,7 +104,9 @@ void sum_quiet_cells(const CellRows<const float>& cells, Index rows, Index cols,
                      const float* limit, const ColumnSums& sums) {
   for (Index c = 0; c < cols; c += kLanes) {
     const auto loudest_in = [&](Index r) {
-      const auto at = [&](Index i) { return max(load(cells.peak[0][r] + c + i), load(cells.peak[1][r] + c + i)); };
+      const auto at = [&](Index i) {
+        return max(load(cells.peak[0][r] + c + i), load(cells.peak[1][r] + c + i));
+      };
       return max(at(-1), max(at(0), at(1)));
     };
     Floats count{}, high{}, low{}, pixels{}, energy[2] = {}, magnitude{};
@@ -157,7 +159,8 @@ RingSums sum_ring(const CellRows<const float>& centre, int outer, int inner) {
   Floats energy[2] = {}, peak[2] = {}, valid{};
   for (int c = -outer; c <= outer; c += kLanes) {
     const Floats distance = abs(lane_numbers() + static_cast<float>(c));
-    const Ints within = distance <= static_cast<float>(outer), beside = within & (distance > static_cast<float>(inner));
+    const Ints within = distance <= static_cast<float>(outer),
+               beside = within & (distance > static_cast<float>(inner));
     for (int r = -outer; r <= outer; ++r) {
       const Ints in_ring = r < -inner || r > inner ? within : beside;
       const auto at = [&](Source plane) { return Floats(Ints(load(plane[r] + c)) & in_ring); };
@@ -182,7 +185,7 @@ const NoiseKernels& compiled<NoiseKernels, kIsa>() {
                                       .sum_all_cells = sum_all_cells,
                                       .sum_quiet_cells = sum_quiet_cells,
                                       .find_outstanding = find_outstanding,
-.sum_ring = sum_ring};
+                                      .sum_ring = sum_ring};
   return table;
 }
 

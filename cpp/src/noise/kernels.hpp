@@ -7,7 +7,8 @@ namespace dimtarget {
 
 inline constexpr Index kCell = 4;  ///< the side of the cells that summarise a filter's output
 
-/// Clutter that could pass for a target has its sign. A target's own side lobes have the other, and count for less.
+/// Clutter that could pass for a target has its sign. A target's own side lobes have the other, and count for
+/// less.
 inline constexpr float kOtherSideWeight = 0.2f;
 
 /// The planes of a Cells object from one cell on. Side 0 is that of positive values, and side 1 of negative.
@@ -29,7 +30,7 @@ struct RingSums {
 struct ColumnSums {
   float *cells, *peak[2], *energy[2];
   float *pixels, *magnitude;  ///< of quiet cells only
-  float* inverse_root;                 ///< 1 / sqrt(the energy of a pixel); of all cells only
+  float* inverse_root;        ///< 1 / sqrt(the energy of a pixel); of all cells only
 };
 
 struct NoiseKernels {
@@ -50,8 +51,8 @@ struct NoiseKernels {
   void (*sum_quiet_cells)(const CellRows<const float>& cells, Index rows, Index cols, float flat,
                           const float* limit, const ColumnSums& sums);
 
-  /// The columns of one row of cells whose peak on `side` reaches `least`, and whose squared peak reaches `sieve`
-  /// times the clutter's energy in the ring two cells away.
+  /// The columns of one row of cells whose peak on `side` reaches `least`, and whose squared peak reaches
+  /// `sieve` times the clutter's energy in the ring two cells away.
   Index (*find_outstanding)(const CellRows<const float>& cells, Index cols, int side, const float* least,
                             const float* sieve, Index* found);
 

@@ -16,8 +16,8 @@ using Pixels = Eigen::Array<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMaj
 struct Block {
   float mean, variance, third, fourth;  // the last three about the mean
   float farthest;                       // of its pixels from the mean
-  float by_steps;                       // the variance that differences 2 pixels apart imply, along the smoother axis
-  float by_grain;                       // the one that second differences imply
+  float by_steps;  // the variance that differences 2 pixels apart imply, along the smoother axis
+  float by_grain;  // the one that second differences imply
   float pixels;
 
   bool is_white() const { return variance < 1.4f * by_steps + 1e-6f; }
@@ -25,12 +25,14 @@ struct Block {
 
 Block measure(const Level& level, const Rect& area) {
   const auto view = [&](Source corner, Index fewer_rows = 0, Index fewer_cols = 0) {
-    return Eigen::Map<const Pixels, 0, Eigen::OuterStride<>>(corner.data, area.rows - fewer_rows, area.cols - fewer_cols, corner.stride);
+    return Eigen::Map<const Pixels, 0, Eigen::OuterStride<>>(corner.data, area.rows - fewer_rows,
+                                                             area.cols - fewer_cols, corner.stride);
   };
   const Source corner = level.pixels.at(area.row, area.col);
   thread_local Patch grain;
   thread_local Pixels centred;
-  noise_kernels().second_difference(corner, level.pixels.rows() > 2, true, grain.cover(area), area.rows, area.cols);
+  noise_kernels().second_difference(corner, level.pixels.rows() > 2, true, grain.cover(area), area.rows,
+                                    area.cols);
   const float mean = view(corner).mean();
   centred = view(corner) - mean;
   const auto values = Eigen::Map<const Eigen::ArrayXf>(centred.data(), centred.size());
@@ -51,7 +53,8 @@ Block measure(const Level& level, const Rect& area) {
 /// Blocks may overlap in a small image, but are no more than would cover it.
 std::vector<Block> sample_blocks(const Level& level) {
   const Rect area = level.area();
-  const Index rows = std::min(kBlockSide, area.rows), cols = std::min(kBlockSide * kBlockSide / rows, area.cols);
+  const Index rows = std::min(kBlockSide, area.rows),
+              cols = std::min(kBlockSide * kBlockSide / rows, area.cols);
   std::vector<Block> blocks;
   for (Index i = 0; cols > 4 && i < std::min(kBlocks, area.area() / (rows * cols)); ++i) {
     const auto [row, col] = scattered_point(i, area.rows - rows + 1, area.cols - cols + 1);
@@ -68,8 +71,8 @@ float median_of(const std::vector<Block>& blocks, const Measure& measure) {
   return quantile(values, 0.5);
 }
 
-/// Fits a line through the blocks' variances against their levels, by the weighted median of its slopes between
-/// dark and bright blocks. It must explain them as well as chance allows.
+/// Fits a line through the blocks' variances against their levels, by the weighted median of its slopes
+/// between dark and bright blocks. It must explain them as well as chance allows.
 std::optional<NoiseLaw::Photons> fit_photons(std::vector<Block> blocks) {
   const Index all = std::ssize(blocks);
   std::erase_if(blocks, [](const Block& b) { return b.by_grain == 0 || b.by_steps > 2.5f * b.by_grain; });
@@ -95,7 +98,9 @@ std::optional<NoiseLaw::Photons> fit_photons(std::vector<Block> blocks) {
   const auto fitted = [&](const Block& b) { return slope * b.mean + intercept; };
   const float least = fitted(blocks[1]), typical = median_of(blocks, &Block::by_grain);
   if (least <= 0 || fitted(blocks[count - 3]) < 2 * least) return {};
-  const auto misfit = [&](const Block& b, float variance) { return std::abs(std::log(b.by_grain / std::max(variance, least))); };
+  const auto misfit = [&](const Block& b, float variance) {
+    return std::abs(std::log(b.by_grain / std::max(variance, least)));
+  };
   float before = 0, after = 0;
   for (const Block& block : blocks) before += misfit(block, typical), after += misfit(block, fitted(block));
   if (after > 0.3f * count || after > 0.85f * before) return {};
@@ -107,7 +112,8 @@ Counts fit_counts(std::vector<Block> blocks, float step) {
   const float typical = std::sqrt(median_of(blocks, &Block::variance));
   std::erase_if(blocks, [&](const Block& b) { return b.farthest > 5.5f * typical + 3 * step; });
   double variance = 0, third = 0, pixels = 0;
-  for (const Block& b : blocks) variance += b.pixels * b.variance, third += b.pixels * b.third, pixels += b.pixels;
+  for (const Block& b : blocks)
+    variance += b.pixels * b.variance, third += b.pixels * b.third, pixels += b.pixels;
   if (variance == 0) return {};
   const double size = std::abs(third) / variance, deviation = std::sqrt(variance / pixels);
   if (size / deviation < 3.5 * std::sqrt(6 / pixels)) return {};
@@ -115,12 +121,13 @@ Counts fit_counts(std::vector<Block> blocks, float step) {
   Counts counts{.sparse = whole && deviation < 2.5 * step};
   // Faint spots skew some blocks, and counts skew them all.
   const double usual = std::abs(median_of(blocks, [](const Block& b) { return b.third / b.variance; }));
-  if (counts.sparse || (usual > 0.55 * size && size < deviation / 2)) counts.size[side_of(third)] = whole ? step : size;
+  if (counts.sparse || (usual > 0.55 * size && size < deviation / 2))
+    counts.size[side_of(third)] = whole ? step : size;
   return counts;
 }
 
-/// The correlation between neighbours, if the pixels that stand far out are the tail of noise and not spots: their
-/// neighbours then follow them no more closely than those of ordinary pixels do, which is loosely.
+/// The correlation between neighbours, if the pixels that stand far out are the tail of noise and not spots:
+/// their neighbours then follow them no more closely than those of ordinary pixels do, which is loosely.
 std::optional<double> speckle_correlation(const Level& level) {
   double product[2] = {}, energy[2] = {1e-9, 1e-9};  // of ordinary pixels, and of outliers
   const Rect area = level.area();
@@ -129,8 +136,11 @@ std::optional<double> speckle_correlation(const Level& level) {
     const Rect block = Rect::around(row, col, kBlockSide / 2) & area;
     std::vector<float> values;
     block.for_each([&](Index r, Index c) { values.push_back(level.pixels[r][c]); });
-    const float middle = quantile(values, 0.5), spread = (quantile(values, 0.84) - quantile(values, 0.16)) / 2 + 1e-6f;
-    const auto at = [&](Index r, Index c) { return std::clamp((level.pixels[r][c] - middle) / spread, -6.0f, 6.0f); };
+    const float middle = quantile(values, 0.5),
+                spread = (quantile(values, 0.84) - quantile(values, 0.16)) / 2 + 1e-6f;
+    const auto at = [&](Index r, Index c) {
+      return std::clamp((level.pixels[r][c] - middle) / spread, -6.0f, 6.0f);
+    };
     block.for_each([&](Index r, Index c) {
       const float x = at(r, c);
       const bool outlier = std::abs(x) > 2.5f;
@@ -160,7 +170,8 @@ NoiseLaw NoiseLaw::learn(const Pyramid& image) {
     const float skewness = median_of(white, [&](const Block& b) { return standardised(b.third, b, 3); });
     const float kurtosis = median_of(white, [&](const Block& b) { return standardised(b.fourth, b, 4); });
     const bool continuous = median_of(white, &Block::variance) > 6 * step * step;
-    const bool abnormal = std::ssize(white) >= kFewestBlocks && continuous && (std::abs(skewness) > 0.4f || kurtosis > 3.6f);
+    const bool abnormal =
+        std::ssize(white) >= kFewestBlocks && continuous && (std::abs(skewness) > 0.4f || kurtosis > 3.6f);
     if (const auto correlation = abnormal ? speckle_correlation(image[0]) : std::nullopt) {
       // Normal scores mend each pixel's law. Where neighbours share a speckle, their sum stays skewed.
       law = {.photons = {}, .long_tailed = true, .counts = {}};

@@ -39,7 +39,8 @@ void NoiseMap::summarise(int depth, Threads threads) {
     thread_local Patch values;
     for (Index row = tile.row; row < tile.bottom(); row += 2 * kCell) {  // few enough for the nearest cache
       const Rect strip = Rect{row, tile.col, 2 * kCell, tile.cols} & tile;
-      Contrast::read(level, {row, strip.col, round_up(strip.rows, kCell), round_up(strip.cols, kCell)}, values);
+      Contrast::read(level, {row, strip.col, round_up(strip.rows, kCell), round_up(strip.cols, kCell)},
+                     values);
       cells.summarise(level, strip, values);
       if (depth > 0) continue;
       noise_kernels().second_difference(level.pixels.at(row, strip.col), area.rows > 2, area.cols > 2,
@@ -49,8 +50,8 @@ void NoiseMap::summarise(int depth, Threads threads) {
   });
 }
 
-// Compression and denoising leave noise that is smaller than a quantisation step, or varies from block to block.
-// Where its tails look Gaussian all the same, it still has several times too many high peaks.
+// Compression and denoising leave noise that is smaller than a quantisation step, or varies from block to
+// block. Where its tails look Gaussian all the same, it still has several times too many high peaks.
 void NoiseMap::judge_grain(bool remember) {
   const float step = image_->survey().step;
   lawfulness_.resize(grain_.size());
@@ -73,7 +74,8 @@ Resolution NoiseMap::resolution(int depth, FilterGains gains) const {
           std::ranges::max(counts_.size) * gains.peak / pixel_area(depth)};
 }
 
-Noise NoiseMap::in_filter(const Regions& regions, FilterGains gains, int depth, Index row, Index col, float sign) const {
+Noise NoiseMap::in_filter(const Regions& regions, FilterGains gains, int depth, Index row, Index col,
+                          float sign) const {
   const Level& level = (*image_)[depth];
   const Region& region = regions.at(row, col);
   const Index place = grain_.index_at(level.to_frame(row), level.to_frame(col));
@@ -84,10 +86,11 @@ Noise NoiseMap::in_filter(const Regions& regions, FilterGains gains, int depth, 
               .share = lawfulness_[place] * (tested ? region.normality : 1)};
   if (counts_.sparse || lawfulness_[place] == 0) return noise;
 
-  // Clutter has dips as deep as its bumps are high. Where the bumps are higher, spots are the texture, and the
-  // noise under them is taken to be white, of the grain's size.
+  // Clutter has dips as deep as its bumps are high. Where the bumps are higher, spots are the texture, and
+  // the noise under them is taken to be white, of the grain's size.
   const float by_chance = 8 / std::sqrt(std::max(region.samples, 512.0f));
-  const float crowding = assumed_.crowded ? 1 : lawfulness_[place] * ramp(sign * region.skew - by_chance, 0.05f, 0.2f);
+  const float crowding =
+      assumed_.crowded ? 1 : lawfulness_[place] * ramp(sign * region.skew - by_chance, 0.05f, 0.2f);
   if (crowding == 0) return noise;
   const float white = grain_[place].deviation * std::sqrt(gains.noise / pixel_area(depth));
   noise.deviation *= std::pow(std::min(white / noise.deviation, 1.0f), crowding);

@@ -58,8 +58,10 @@ class NoiseMap {
   /// From 0 to 1: whether the sensor's noise follows its law at a position in the frame.
   float lawfulness(double row, double col) const { return lawfulness_[grain_.index_at(row, col)]; }
 
-  /// The noise at a pixel of a level, for targets of one sign, in the output of a filter that measures `regions`.
-  Noise in_filter(const Regions& regions, FilterGains gains, int depth, Index row, Index col, float sign) const;
+  /// The noise at a pixel of a level, for targets of one sign, in the output of a filter that measures
+  /// `regions`.
+  Noise in_filter(const Regions& regions, FilterGains gains, int depth, Index row, Index col,
+                  float sign) const;
 
   Noise in_contrast(int depth, Index row, Index col, float sign) const {
     return in_filter(contrasts_[depth].regions, Contrast::kGains, depth, row, col, sign);

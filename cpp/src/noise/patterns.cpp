@@ -55,7 +55,9 @@ bool has_row_offsets(const Level& level) {
 bool has_mosaic(const Level& level) {
   return std::min(level.pixels.rows(), level.pixels.cols()) >= 16 &&
          agreement(level, 6, 6, [](Source x) {
-           const auto square = [&](Index r, Index c) { return x[r][c] + x[r][c + 2] + x[r + 2][c] + x[r + 2][c + 2]; };
+           const auto square = [&](Index r, Index c) {
+             return x[r][c] + x[r][c + 2] + x[r + 2][c] + x[r + 2][c + 2];
+           };
            return 4 * square(-1, -1) - square(-2, -1) - square(0, -1) - square(-1, -2) - square(-1, 0);
          }) > 1.5 * kClearAgreement;
 }
@@ -90,29 +92,35 @@ void remove_mosaic(Level& level, Threads threads) {
   });
 }
 
-/// The offset of each column from the first. The step from one to the next is a clipped mean, about a median, in
-/// each quarter of the rows. An edge of the scene shows in only some quarters, and the smallest then counts.
+/// The offset of each column from the first. The step from one to the next is a clipped mean, about a median,
+/// in each quarter of the rows. An edge of the scene shows in only some quarters, and the smallest then
+/// counts.
 Eigen::ArrayXf column_offsets(const Plane<float>& pixels) {
   const Index cols = pixels.cols() - 1, rows = pixels.rows() / 4;
   const auto steps = [&](Index r) {
-    return Eigen::Map<const Eigen::ArrayXf>(pixels[r] + 1, cols) - Eigen::Map<const Eigen::ArrayXf>(pixels[r], cols);
+    return Eigen::Map<const Eigen::ArrayXf>(pixels[r] + 1, cols) -
+           Eigen::Map<const Eigen::ArrayXf>(pixels[r], cols);
   };
   Eigen::ArrayXXf means = Eigen::ArrayXXf::Zero(cols, 4);
   Eigen::Array4f limits;
   for (int quarter = 0; quarter < 4; ++quarter) {
     const Index first = quarter * rows;
-    const Eigen::ArrayXf a = steps(first + rows / 7), b = steps(first + rows / 2), c = steps(first + rows - 3);
-    const Eigen::ArrayXf middle = a.min(b).max(a.max(b).min(c)), misses = (steps(first + rows / 3) - middle).abs();
+    const Eigen::ArrayXf a = steps(first + rows / 7), b = steps(first + rows / 2),
+                         c = steps(first + rows - 3);
+    const Eigen::ArrayXf middle = a.min(b).max(a.max(b).min(c)),
+                         misses = (steps(first + rows / 3) - middle).abs();
     std::vector<float> order(misses.begin(), misses.end());
     const float limit = limits[quarter] = 4 * quantile(order, 0.6) + 1e-3f;
-    for (Index r = first; r < first + rows; ++r) means.col(quarter) += (steps(r) - middle).min(limit).max(-limit);
+    for (Index r = first; r < first + rows; ++r)
+      means.col(quarter) += (steps(r) - middle).min(limit).max(-limit);
     means.col(quarter) = middle + means.col(quarter) / rows;
   }
   const float tolerance = 2 * limits.maxCoeff() / std::sqrt(rows);
   Eigen::ArrayXf offsets = Eigen::ArrayXf::Zero(cols + 1);
   for (Index c = 0; c < cols; ++c) {
     const float mean = means.row(c).mean(), low = means.row(c).minCoeff(), high = means.row(c).maxCoeff();
-    offsets[c + 1] = offsets[c] + (high - low < tolerance + 0.5f * std::abs(mean) ? mean : std::clamp(0.0f, low, high));
+    offsets[c + 1] =
+        offsets[c] + (high - low < tolerance + 0.5f * std::abs(mean) ? mean : std::clamp(0.0f, low, high));
   }
   return offsets - offsets.mean();
 }
@@ -127,8 +135,9 @@ void remove_row_offsets(Level& level) {
   const Rect area = level.area();
   Plane<float> turned;
   turned.reshape(area.cols, area.rows);
-  image_kernels().convert(ImageView(pixels.data, area.rows, area.cols, pixels.stride * sizeof(float)).transposed(), 0, 1,
-                          turned.at(0, 0));
+  image_kernels().convert(
+      ImageView(pixels.data, area.rows, area.cols, pixels.stride * sizeof(float)).transposed(), 0, 1,
+      turned.at(0, 0));
   const Eigen::ArrayXf offsets = column_offsets(turned);
   for (Index r = 0; r < area.rows; ++r) Line(level.pixels[r], area.cols) -= offsets[r];
 }

@@ -8,8 +8,8 @@
 namespace dimtarget {
 namespace {
 
-constexpr int kShift = 5;  // log2 of a region's side
-constexpr float kLoud = 5;   // deviations
+constexpr int kShift = 5;   // log2 of a region's side
+constexpr float kLoud = 5;  // deviations
 
 // For Gaussian noise, 1 / mean(1 / a cell's root mean square) is about this many deviations. Unlike a mean of
 // squares, it hardly moves when half the cells hold something else.
@@ -26,16 +26,20 @@ bool are_alike(const Region& a, const Region& b) {
 // pixel to pixel it is s^2 / 2, and at s = 0.12 peaks of 5 deviations come several times too often.
 float normality_of(const Region& region) {
   const float error = 0.45f / std::sqrt(region.samples + 1);
-  return ramp(std::abs(region.excess), 0.008f + 3 * error, 0.002f + 2.2f * error) * ramp(region.alike_share, 0.25f, 0.5f);
+  return ramp(std::abs(region.excess), 0.008f + 3 * error, 0.002f + 2.2f * error) *
+         ramp(region.alike_share, 0.25f, 0.5f);
 }
 
 /// In a thin level a region is longer, and holds about as many pixels.
-int shift_for(Index thickness) { return 2 * kShift - std::min<int>(std::bit_width<std::size_t>(thickness - 1), kShift); }
+int shift_for(Index thickness) {
+  return 2 * kShift - std::min<int>(std::bit_width<std::size_t>(thickness - 1), kShift);
+}
 
 }  // namespace
 
 Rect Regions::cells_of(Index i) const {
-  const Index row = i / across_, col = i % across_, height = (1 << row_shift_) / kCell, width = (1 << col_shift_) / kCell;
+  const Index row = i / across_, col = i % across_, height = (1 << row_shift_) / kCell,
+              width = (1 << col_shift_) / kCell;
   return {row * height, col * width, row + 1 < down_ ? height : cells_.rows - row * height,
           col + 1 < across_ ? width : cells_.cols - col * width};
 }
@@ -44,7 +48,9 @@ void Regions::measure(const Level& level, const Cells& cells, Resolution resolut
   cells_ = cells.area();
   row_shift_ = shift_for(level.area().cols);
   col_shift_ = shift_for(level.area().rows);
-  const auto count = [](Index length, int shift) { return std::max<Index>((length + (1 << shift) / 2) >> shift, 1); };
+  const auto count = [](Index length, int shift) {
+    return std::max<Index>((length + (1 << shift) / 2) >> shift, 1);
+  };
   down_ = count(level.area().rows, row_shift_);
   across_ = count(level.area().cols, col_shift_);
   own_.resize(down_ * across_);
@@ -54,7 +60,9 @@ void Regions::measure(const Level& level, const Cells& cells, Resolution resolut
     for (Index row = band.row; row < band.bottom(); ++row) measure_row(cells, row, resolution);
   });
   for_each_tile(bands(), threads, [&](const Rect& band) {
-    band.for_each([&](Index row, Index col) { deviations_[row][col] = (regions_[row * across_ + col] = pooled(row, col)).deviation; });
+    band.for_each([&](Index row, Index col) {
+      deviations_[row][col] = (regions_[row * across_ + col] = pooled(row, col)).deviation;
+    });
   });
 }
 
@@ -73,7 +81,8 @@ void Regions::measure_row(const Cells& cells, Index row, Resolution resolution) 
   const auto for_each_region = [&](const auto& visit) {
     for (Index i = row * across_; i < (row + 1) * across_; ++i) {
       const Rect part = cells_of(i);
-      visit(own_[i], part, [&](const float* sums) { return std::reduce(sums + part.col, sums + part.right()); });
+      visit(own_[i], part,
+            [&](const float* sums) { return std::reduce(sums + part.col, sums + part.right()); });
     }
   };
   const auto skew = [&](const ColumnSums& sums, const auto& total) {
@@ -82,9 +91,10 @@ void Regions::measure_row(const Cells& cells, Index row, Resolution resolution) 
   noise_kernels().sum_all_cells(cells.at(band.row, 0), band.rows, cells_.cols, flat, floor, all);
   for_each_region([&](Region& region, const Rect& part, const auto& total) {
     const float count = total(all.cells);
-    region = {.deviation = count > 0 ? count / total(all.inverse_root) / kInverseMeanOfNoise : std::sqrt(floor),
-              .skew = skew(all, total),
-.imbalance = std::log((total(all.energy[0]) + floor) / (total(all.energy[1]) + floor))};
+    region = {
+        .deviation = count > 0 ? count / total(all.inverse_root) / kInverseMeanOfNoise : std::sqrt(floor),
+        .skew = skew(all, total),
+        .imbalance = std::log((total(all.energy[0]) + floor) / (total(all.energy[1]) + floor))};
     std::fill_n(limit + part.col, part.cols, kLoud * (region.deviation + quantum));
   });
   noise_kernels().sum_quiet_cells(cells.at(band.row, 0), band.rows, cells_.cols, flat, limit, quiet);
@@ -108,7 +118,8 @@ Region Regions::pooled(Index row, Index col) const {
     const Region& other = own_[r * across_ + c];
     regions += 1;
     const float alike = are_alike(own, other);
-    const float weight = alike * (other.samples + kCell * kCell);  // regions with no quiet cells still count a little
+    const float weight =
+        alike * (other.samples + kCell * kCell);  // regions with no quiet cells still count a little
     weights += weight;
     variance += weight * other.deviation * other.deviation;
     pool.samples += alike * other.samples;

@@ -32,7 +32,8 @@ class Regions {
   /// The region that holds a pixel of the level, or the nearest.
   const Region& at(Index row, Index col) const { return regions_[index_at(row, col)]; }
   Index index_at(Index row, Index col) const {
-    return std::clamp<Index>(row >> row_shift_, 0, down_ - 1) * across_ + std::clamp<Index>(col >> col_shift_, 0, across_ - 1);
+    return std::clamp<Index>(row >> row_shift_, 0, down_ - 1) * across_ +
+           std::clamp<Index>(col >> col_shift_, 0, across_ - 1);
   }
 
   Index size() const { return std::ssize(regions_); }

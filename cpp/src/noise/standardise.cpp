@@ -14,13 +14,15 @@ Eigen::Map<Eigen::ArrayXf> values_of(Image& image) { return {image.data(), image
 /// With NaN in the holes.
 Image image_of(const Level& level) {
   Image image({level.pixels.rows(), level.pixels.cols()});
-  level.area().for_each([&](Index r, Index c) { image(r, c) = level.missing[r][c] ? NAN : level.pixels[r][c]; });
+  level.area().for_each(
+      [&](Index r, Index c) { image(r, c) = level.missing[r][c] ? NAN : level.pixels[r][c]; });
   return image;
 }
 
 void store(const Image& image, Level& level) {
   level.area().for_each([&](Index r, Index c) {
-    level.pixels[r][c] = level.missing[r][c] ? 0 : std::fmin(std::fmax(image(r, c), -kValueLimit), kValueLimit);
+    level.pixels[r][c] =
+        level.missing[r][c] ? 0 : std::fmin(std::fmax(image(r, c), -kValueLimit), kValueLimit);
   });
 }
 
@@ -43,7 +45,8 @@ void take_root(Level& level, const NoiseLaw::Photons& photons, Threads threads) 
     for (Index r = tile.row; r < tile.bottom(); ++r) {
       Eigen::Map<Eigen::ArrayXf> row(level.pixels[r] + tile.col, tile.cols);
       const auto variance = slope * row + intercept;
-      row = typical / slope * (2 * (variance.max(least).sqrt() - typical) + (variance - least).min(0.0f) / std::sqrt(least));
+      row = typical / slope *
+            (2 * (variance.max(least).sqrt() - typical) + (variance - least).min(0.0f) / std::sqrt(least));
     }
   });
 }
@@ -67,8 +70,9 @@ class NormalScores {
     const std::size_t middle = values_.size() / 2, end = value > values_.back() ? 2 * middle : 0;
     const std::size_t inner = end > 0 ? end - 3 : 3;
     const auto distance = [&](double x) { return std::log(std::abs(x - values_[middle])); };
-    return std::lerp(normals_[inner], normals_[end],
-                     (distance(value) - distance(values_[inner])) / (distance(values_[end]) - distance(values_[inner])));
+    return std::lerp(
+        normals_[inner], normals_[end],
+        (distance(value) - distance(values_[inner])) / (distance(values_[end]) - distance(values_[inner])));
   }
 
  private:
@@ -81,7 +85,9 @@ void take_normal_scores(Level& level, Threads threads) {
   Image pixels = image_of(level), clipped = pixels, mean, spread;
   for (int round = 0; round < 3; ++round) {  // each lets bright targets count for less
     if (round > 0) {
-      values_of(clipped) = values_of(mean) + (values_of(pixels) - values_of(mean)).min(6 * values_of(spread)).max(-6 * values_of(spread));
+      values_of(clipped) =
+          values_of(mean) +
+          (values_of(pixels) - values_of(mean)).min(6 * values_of(spread)).max(-6 * values_of(spread));
     }
     mean = local_mean(clipped, kWindow, threads);
     values_of(clipped) = (values_of(clipped) - values_of(mean)).abs();

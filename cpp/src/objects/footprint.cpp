@@ -7,8 +7,9 @@
 namespace dimtarget {
 namespace {
 
-constexpr Index kReach = 24, kSide = 2 * kReach + 1;  // an object is followed this far from its brightest pixel
-constexpr float kCore = 0.6f, kSkirt = 0.35f;         // shares of its height
+constexpr Index kReach = 24,
+                kSide = 2 * kReach + 1;        // an object is followed this far from its brightest pixel
+constexpr float kCore = 0.6f, kSkirt = 0.35f;  // shares of its height
 
 struct Ground {
   float level, spread;
@@ -32,7 +33,8 @@ Ground ground_around(const Level& frame, Index row, Index col, float sign) {
 /// The pixels that are joined to a first one and reach a level, as offsets from it.
 class Flood {
  public:
-  Flood(const Level& frame, Index row, Index col, float sign) : frame_(frame), row_(row), col_(col), sign_(sign) {
+  Flood(const Level& frame, Index row, Index col, float sign)
+      : frame_(frame), row_(row), col_(col), sign_(sign) {
     join(0, 0);
   }
 
@@ -42,7 +44,8 @@ class Flood {
   bool spread_to(float level) {
     for (std::size_t i = 0; i < pixels.size(); ++i) {
       const auto [down, across] = pixels[i];
-      if (std::max(std::abs(down), std::abs(across)) == kReach || std::ssize(pixels) > kSide * kSide / 4) return false;
+      if (std::max(std::abs(down), std::abs(across)) == kReach || std::ssize(pixels) > kSide * kSide / 4)
+        return false;
       Rect::around(down, across, 1).for_each([&](Index r, Index c) {
         if (!joined_[index(r, c)] && frame_.has(row_ + r, col_ + c) && at(r, c) >= level) join(r, c);
       });

@@ -30,11 +30,13 @@ float sign_of(const Detection& row) { return row.amplitude > 0 ? 1 : -1; }
 ObjectList::Object* ObjectList::object_at(const Part& part) {
   return objects_.suppressor(part.row, part.col, [&](const Object& object) {
     const Detection& target = object.row;
-    const double down = part.row - target.row, across = part.col - target.col, distance = std::hypot(down, across);
+    const double down = part.row - target.row, across = part.col - target.col,
+                 distance = std::hypot(down, across);
     // A weak row must not take over a stronger target of a later search that merely passes by.
     if (target.score < std::min(part.score, kConvincingScore) && distance >= 2) return false;
     const bool same_sign = part.sign == sign_of(target) && !part.loose;
-    return object.moments ? covers(*object.moments, down, across, same_sign) : distance < reach_of(target, same_sign);
+    return object.moments ? covers(*object.moments, down, across, same_sign)
+                          : distance < reach_of(target, same_sign);
   });
 }
 

@@ -10,7 +10,8 @@ namespace dimtarget {
 
 std::vector<Spot> measure(const Pyramid& image, const Candidate& candidate) {
   const auto as_found = [&](double amplitude, double flux) {
-    return std::vector{Spot{candidate.row, candidate.col, candidate.sigma, amplitude, flux, 0, candidate.position_error}};
+    return std::vector{
+        Spot{candidate.row, candidate.col, candidate.sigma, amplitude, flux, 0, candidate.position_error}};
   };
   if (candidate.kind == Kind::pattern) return as_found(candidate.amplitude, candidate.flux);
   std::vector<Spot> spots = fit_spots(image, candidate);
@@ -27,15 +28,18 @@ void Objects::add(const Pyramid& image, Candidates candidates, bool demote_spike
   const auto demoted = [&](double score, bool spike) {
     return spike && demote_spikes ? std::min<double>(score, kHighestSpikeScore) : score;
   };
-  for (Candidate& candidate : candidates) candidate.score = demoted(budget_.final_score(candidate.score), candidate.spike);
-  std::erase_if(candidates, [&](const Candidate& candidate) { return candidate.score < budget_.least_score; });
+  for (Candidate& candidate : candidates)
+    candidate.score = demoted(budget_.final_score(candidate.score), candidate.spike);
+  std::erase_if(candidates,
+                [&](const Candidate& candidate) { return candidate.score < budget_.least_score; });
   std::ranges::stable_sort(candidates, std::greater{}, &Candidate::score);
 
   // A path overshoots a target that turns, and goes on for a frame or two on its past evidence.
   const auto part = [&](double row, double col, const Candidate& candidate) {
-    const bool spike = demote_spikes && candidate.score > kHighestSpikeScore && candidate.kind != Kind::pattern &&
-                       is_spike(frame_, row, col, candidate.sign);
-    return ObjectList::Part{row, col, candidate.sign, demoted(candidate.score, spike), candidate.kind == Kind::path};
+    const bool spike = demote_spikes && candidate.score > kHighestSpikeScore &&
+                       candidate.kind != Kind::pattern && is_spike(frame_, row, col, candidate.sign);
+    return ObjectList::Part{row, col, candidate.sign, demoted(candidate.score, spike),
+                            candidate.kind == Kind::path};
   };
   // Fits run side by side in batches. The rows of earlier batches spare most of the repeated ones.
   const Index batch = thread_count(threads) == 1 ? 1 : std::clamp<Index>(std::ssize(candidates) / 8, 1, 1024);
@@ -83,7 +87,8 @@ std::optional<Detection> Objects::row_for(const Spot& spot, const Candidate& can
     target.flags |= kEdge;
   if (frame_.count_valid(inside) < inside.area()) target.flags |= kMasked;
   if (is_clipped(inside, candidate.sign)) target.flags |= kSaturated;
-  if (candidate.kind != Kind::pattern && is_spike(frame_, target.row, target.col, candidate.sign)) target.flags |= kSpike;
+  if (candidate.kind != Kind::pattern && is_spike(frame_, target.row, target.col, candidate.sign))
+    target.flags |= kSpike;
   return target;
 }
 

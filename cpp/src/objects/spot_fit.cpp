@@ -109,8 +109,8 @@ class Fit {
  private:
   static constexpr double kFarthest = 1.5;
 
-  /// Pixels that are noisier than the centre count for less. None counts for more, since the variance of a bright
-  /// source is mostly its own, and its wings would then rule the fit.
+  /// Pixels that are noisier than the centre count for less. None counts for more, since the variance of a
+  /// bright source is mostly its own, and its wings would then rule the fit.
   void weigh(const Level& level, const Image& precision, const Rect& window) {
     std::vector<float> centre;
     (Rect::around(row_, col_, 1) & level.area()).for_each([&](Index r, Index c) {
@@ -118,7 +118,8 @@ class Fit {
     });
     const float usual = centre.empty() ? 1 : quantile(centre, 0.5);
     (window & level.area()).for_each([&](Index r, Index c) {
-      if (!level.missing[r][c]) weights_(c - window.col, r - window.row) = std::min(precision(r, c) / usual, 1.0f);
+      if (!level.missing[r][c])
+        weights_(c - window.col, r - window.row) = std::min(precision(r, c) / usual, 1.0f);
     });
   }
 
@@ -138,8 +139,8 @@ Spot fit_on(const Pyramid& pyramid, int depth, const Spot& guess, float sign) {
   const auto place = [&](double position, Index length) {
     return length > 1 ? level.from_frame(position) : 0;
   };
-  Fit fit(level, pyramid.precision(), place(guess.row, level.pixels.rows()), place(guess.col, level.pixels.cols()),
-          std::sqrt(guess.sigma * guess.sigma + blur) / pitch, sign);
+  Fit fit(level, pyramid.precision(), place(guess.row, level.pixels.rows()),
+          place(guess.col, level.pixels.cols()), std::sqrt(guess.sigma * guess.sigma + blur) / pitch, sign);
   fit.step(variance_floor);  // with no amplitude yet, this fits the linear parameters alone
   for (int i = 0; i < 12 && fit.step(variance_floor) > 0.01; ++i) {
   }

@@ -10,9 +10,9 @@ namespace dimtarget {
 struct Spot {
   double row, col;
   double sigma;
-  double amplitude, flux;  ///< positive if the spot has the candidate's sign
-  double background;       ///< times the candidate's sign
-  double position_error;   ///< the standard error along each axis
+  double amplitude, flux;            ///< positive if the spot has the candidate's sign
+  double background;                 ///< times the candidate's sign
+  double position_error;             ///< the standard error along each axis
   std::optional<Moments> moments{};  ///< of an object that is not round
 };
 

@@ -15,7 +15,9 @@ void GivenResidual::predict(const Level& level, const Survey& survey, Threads th
   if (channel_) weights_ = channel_->update(*predictor_, frame, threads);
   errors_ = predictor_->residual(frame, threads);
   area.for_each([&](Index r, Index c) {
-    errors_(r, c) = level.missing[r][c] ? 0 : std::fmin(std::fmax(errors_(r, c) / survey.unit, -kValueLimit), kValueLimit);
+    errors_(r, c) = level.missing[r][c]
+                        ? 0
+                        : std::fmin(std::fmax(errors_(r, c) / survey.unit, -kValueLimit), kValueLimit);
   });
 }
 

@@ -5,7 +5,8 @@
 
 namespace dimtarget {
 
-/// The residual of a Predictor object. It keeps a copy of the predictor, which carries on from frame to frame.
+/// The residual of a Predictor object. It keeps a copy of the predictor, which carries on from frame to
+/// frame.
 class GivenResidual final : public Residual {
  public:
   /// With a `target`, a training channel learns the weights that show it best.

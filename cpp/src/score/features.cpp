@@ -47,32 +47,32 @@ void describe_circles(const Outline& spot, Features& features) {
 }
 
 Features::Footing footing_of(const Ring& ring) {
-  const auto highest = [&](int ray) { return std::max({ring[(ray + kRays - 1) % kRays], ring[ray], ring[ray + 1]}); };
+  const auto highest = [&](int ray) {
+    return std::max({ring[(ray + kRays - 1) % kRays], ring[ray], ring[ray + 1]});
+  };
   return {highest(kRays / 4), highest(3 * kRays / 4), std::max(highest(0), highest(kRays / 2))};
 }
 
-std::pair<Index, Index> pixel_of(const Level& level, const Outline& spot) {
-  return {std::clamp<Index>(level.from_frame(spot.row) + 0.5, 0, level.pixels.rows() - 1),
-          std::clamp<Index>(level.from_frame(spot.col) + 0.5, 0, level.pixels.cols() - 1)};
-}
-
 Features::Sharpness sharpness_of(const Level& level, const Outline& spot, float sign) {
-  const auto [near_row, near_col] = pixel_of(level, spot);
+  const auto [near_row, near_col] = level.nearest(spot.row, spot.col);
   Index row = near_row, col = near_col;
   (Rect::around(row, col, 1) & level.area()).for_each([&](Index r, Index c) {
     if (sign * level.pixels[r][c] > sign * level.pixels[row][col]) row = r, col = c;
   });
   const Source corner = level.pixels.at(row - 3, col - 3);
   using Window = Eigen::Array<float, 8, 8>;  // (column, row)
-  const Window x = (sign * Eigen::Map<const Window, 0, Eigen::OuterStride<>>(corner.data, Eigen::OuterStride<>(corner.stride)) - spot.background) / spot.height;
+  const Window x = (sign * Eigen::Map<const Window, 0, Eigen::OuterStride<>>(
+                               corner.data, Eigen::OuterStride<>(corner.stride)) -
+                    spot.background) /
+                   spot.height;
   const auto part = [&](Index c, Index r) { return x.block<7, 7>(c, r); };
   const float down = 2 * x(3, 3) - x(3, 2) - x(3, 4), across = 2 * x(3, 3) - x(2, 3) - x(4, 3);
   return {std::min(down, across), std::max(down, across), part(0, 0).minCoeff(),
           (part(0, 0) - part(1, 0) - part(0, 1) + part(1, 1)).abs().sum()};
 }
 
-/// The highest peak that two opposite cells of a square ring both reach. A line need not pass through the middle
-/// of the centre cell, so one side has a cell of leeway.
+/// The highest peak that two opposite cells of a square ring both reach. A line need not pass through the
+/// middle of the centre cell, so one side has a cell of leeway.
 template <int kRadius>
 float line_through(Source centre) {
   constexpr int kHalf = 4 * kRadius;
@@ -86,7 +86,8 @@ float line_through(Source centre) {
   ring.back() = ring.front();
   float highest = 0;
   for (int i = 0; i < kHalf; ++i)
-    highest = std::max(highest, std::min(ring[i], std::max({ring[i + kHalf - 1], ring[i + kHalf], ring[i + kHalf + 1]})));
+    highest = std::max(
+        highest, std::min(ring[i], std::max({ring[i + kHalf - 1], ring[i + kHalf], ring[i + kHalf + 1]})));
   return highest;
 }
 
@@ -95,8 +96,10 @@ float describe_level(const NoiseMap& noise, int depth, const Outline& spot, floa
                      Features::Contrast& contrast, Features::Background& background) {
   const float least = std::sqrt(noise.image().survey().variance_floor());
   const Contrast& map = noise.contrast(depth);
-  const auto [row, col] = pixel_of(noise.image()[std::min(depth, noise.depths() - 1)], spot);
-  const auto ring = [&](int outer, int inner) { return map.cells.ring(row / kCell, col / kCell, outer, inner); };
+  const auto [row, col] = noise.image()[std::min(depth, noise.depths() - 1)].nearest(spot.row, spot.col);
+  const auto ring = [&](int outer, int inner) {
+    return map.cells.ring(row / kCell, col / kCell, outer, inner);
+  };
   const RingSums far = ring(5, 1);
   const int own = side_of(sign), other = side_of(-sign);
   const Source peaks = map.cells.at(row / kCell, col / kCell).peak[own];
@@ -121,26 +124,32 @@ float describe_level(const NoiseMap& noise, int depth, const Outline& spot, floa
 }
 
 Features::Surroundings surroundings_of(const Level& level, Index radius, const Outline& spot, float sign) {
-  const auto [row, col] = pixel_of(level, spot);
+  const auto [row, col] = level.nearest(spot.row, spot.col);
   const Rect window = Rect::around(row, col, radius) & level.area();
-  const Spread values =
-      score_kernels().spread(level.pixels.at(window.row, window.col), window.rows, window.cols, sign * spot.background);
+  const Spread values = score_kernels().spread(level.pixels.at(window.row, window.col), window.rows,
+                                               window.cols, sign * spot.background);
   const float mean = values.sum / window.area(), least = 1e-3f * spot.height;
-  const float range = values.highest - values.lowest + least, highest = sign > 0 ? values.highest : -values.lowest;
-  return {.over_spread = spot.height / (std::sqrt(std::max(values.squares / window.area() - mean * mean, 0.0f)) + least),
+  const float range = values.highest - values.lowest + least,
+              highest = sign > 0 ? values.highest : -values.lowest;
+  return {.over_spread =
+              spot.height / (std::sqrt(std::max(values.squares / window.area() - mean * mean, 0.0f)) + least),
           .over_range = spot.height / range,
           .top_over_highest = 1 - highest / spot.height,
           .background_rank = 1 - highest / range};
 }
 
-Features::Roughness roughness_of(const NoiseMap& noise, int depth, Index radius, const Outline& spot, float prominence) {
+Features::Roughness roughness_of(const NoiseMap& noise, int depth, Index radius, const Outline& spot,
+                                 float prominence) {
   const Regions& regions = noise.contrast(depth).regions;
-  const auto [row, col] = pixel_of(noise.image()[depth], spot);
+  const auto [row, col] = noise.image()[depth].nearest(spot.row, spot.col);
   const Plane<float>& deviations = regions.deviations();
   const Index own = regions.index_at(row, col);
-  const Rect window = Rect::around(own / regions.across(), own % regions.across(), radius) & Rect{0, 0, deviations.rows(), deviations.cols()};
-  const Spread values = score_kernels().spread(deviations.at(window.row, window.col), window.rows, window.cols, 0);
-  return {prominence * window.area() / values.sum, prominence / std::sqrt(values.squares / window.area()), prominence / values.highest};
+  const Rect window = Rect::around(own / regions.across(), own % regions.across(), radius) &
+                      Rect{0, 0, deviations.rows(), deviations.cols()};
+  const Spread values =
+      score_kernels().spread(deviations.at(window.row, window.col), window.rows, window.cols, 0);
+  return {prominence * window.area() / values.sum, prominence / std::sqrt(values.squares / window.area()),
+          prominence / values.highest};
 }
 
 }  // namespace
@@ -174,20 +183,25 @@ Features describe(const NoiseMap& noise, const Candidate& peak, const Outline& s
   features.height_over_grain = spot.height / deviation;
   features.grain_excess = grain.excess;
   for (int i = 0; i < kFeatureLevels; ++i) {
-    deviation = describe_level(noise, finest + i, spot, peak.sign, deviation, features.contrasts[i], features.backgrounds[i]);
+    deviation = describe_level(noise, finest + i, spot, peak.sign, deviation, features.contrasts[i],
+                               features.backgrounds[i]);
     if (i % 2) continue;
-    features.roughness[i / 2] = roughness_of(noise, std::min(finest + i, noise.depths() - 1), i == 0 ? 7 : 2, spot, prominence);
+    features.roughness[i / 2] =
+        roughness_of(noise, std::min(finest + i, noise.depths() - 1), i == 0 ? 7 : 2, spot, prominence);
     features.prominence_over_noise[i / 2] = prominence / deviation;
     features.mass_over_noise[i / 2] = prominence / deviation * features.extent.radius;
   }
   const Level& coarsest = image[std::min(finest + kFeatureLevels, noise.depths()) - 1];
-  features.surroundings = {surroundings_of(coarsest, 4, spot, peak.sign), surroundings_of(coarsest, 12, spot, peak.sign), surroundings_of(coarsest, 28, spot, peak.sign)};
+  features.surroundings = {surroundings_of(coarsest, 4, spot, peak.sign),
+                           surroundings_of(coarsest, 12, spot, peak.sign),
+                           surroundings_of(coarsest, 28, spot, peak.sign)};
 
   const Rect area = image[0].area();
   const auto from_ends = [](float position, Index length) {
     return length > 1 ? std::min(position, length - 1 - position) : HUGE_VALF;
   };
-  features.border = std::min(std::min(from_ends(spot.row, area.rows), from_ends(spot.col, area.cols)) / pitch, 24.0f);
+  features.border =
+      std::min(std::min(from_ends(spot.row, area.rows), from_ends(spot.col, area.cols)) / pitch, 24.0f);
   features.border_over_radius = std::min(features.border / features.extent.radius, 6.0f);
   return features;
 }

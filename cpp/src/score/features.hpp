@@ -8,12 +8,14 @@
 namespace dimtarget {
 
 inline constexpr int kFeatureLevels = 4;
-inline constexpr int kMerits = 4;  ///< a peak's height over the clutter, its height, its prominence and its mass
-inline constexpr std::array kRingRadii{0.6f, 1.4f, 2.0f, 3.0f, 4.5f, 7.0f, 12.0f};  ///< in the spot's own radii
+inline constexpr int kMerits =
+    4;  ///< a peak's height over the clutter, its height, its prominence and its mass
+inline constexpr std::array kRingRadii{0.6f, 1.4f, 2.0f, 3.0f,
+                                       4.5f, 7.0f, 12.0f};  ///< in the spot's own radii
 
-/// What the trees know of a peak. All are finite ratios, which the frame's gain and level do not change, and all
-/// come from the peak's surroundings. Heights count from the peak's background, and its top is 1.
-/// Saved verifiers split on them by position, so any change needs a new kFeatureVersion.
+/// What the trees know of a peak. All are finite ratios, which the frame's gain and level do not change, and
+/// all come from the peak's surroundings. Heights count from the peak's background, and its top is 1. Saved
+/// verifiers split on them by position, so any change needs a new kFeatureVersion.
 struct Features {
   struct Extent {
     float radius;             ///< at half height
@@ -28,25 +30,29 @@ struct Features {
     float bend;   ///< what a slope does not explain
     float ridge;  ///< the highest that two opposite sides both reach
   };
-  struct Footing {  ///< clutter stands on the ground, so what lies below a spot matters more than what lies above
+  struct Footing {  ///< clutter stands on the ground, so what lies below a spot matters more than what lies
+                    ///< above
     float below, above, beside;
   };
   struct Sharpness {  ///< a defect is sharper than any optics, and sharpening leaves a dark rim
     float least_curvature, most_curvature, rim, grain;
   };
   struct Contrast {
-    float peak;                                 ///< over the spot's height
-    float lobe;                                 ///< the deepest beside it, over the peak
-    float over_near, over_far, over_strongest;  ///< the peak over the clutter at 8 pixels, out to 22, and its top
+    float peak;  ///< over the spot's height
+    float lobe;  ///< the deepest beside it, over the peak
+    float over_near, over_far,
+        over_strongest;  ///< the peak over the clutter at 8 pixels, out to 22, and its top
   };
   struct Background {
-    float over_noise, over_dips;  ///< the contrast's peak over the quiet cells, and over the dips out to 22 pixels
-    float over_deepest;           ///< over the deepest of those
-    std::array<float, 2> line;  ///< the contrast that goes on to both sides, 8 and 16 pixels out, over the peak
-    float over_finer;             ///< the noise over that of the next finer level, or of the grain
+    float over_noise,
+        over_dips;       ///< the contrast's peak over the quiet cells, and over the dips out to 22 pixels
+    float over_deepest;  ///< over the deepest of those
+    std::array<float, 2>
+        line;          ///< the contrast that goes on to both sides, 8 and 16 pixels out, over the peak
+    float over_finer;  ///< the noise over that of the next finer level, or of the grain
     float quiet_share, alike_share, skew, imbalance, excess;  ///< as in Region
   };
-  struct Surroundings {  ///< on the coarsest level
+  struct Surroundings {             ///< on the coarsest level
     float over_spread, over_range;  ///< the spot's height over those of the values
     float top_over_highest;         ///< in its heights
     float background_rank;          ///< from 0 at the lowest value to 1 at the highest
@@ -73,22 +79,26 @@ struct Features {
   std::array<Contrast, kFeatureLevels> contrasts;
   std::array<Background, kFeatureLevels> backgrounds;
   std::array<Surroundings, 3> surroundings;  ///< within 32, 96 and 224 pixels
-  std::array<Roughness, 2> roughness;  ///< on the levels 0 and 2
+  std::array<Roughness, 2> roughness;        ///< on the levels 0 and 2
   float border, border_over_radius;          ///< its distance
   float height_over_grain, grain_excess;
-  std::array<float, 2> prominence_over_noise, mass_over_noise;  ///< on the levels 0 and 2; the mass is times the radius
+  std::array<float, 2> prominence_over_noise,
+      mass_over_noise;  ///< on the levels 0 and 2; the mass is times the radius
 
-  std::array<float, kFeatureLevels + 1> support;  ///< over_clutter here, in each level's contrast and in the match
+  std::array<float, kFeatureLevels + 1>
+      support;  ///< over_clutter here, in each level's contrast and in the match
   std::array<Neighbours, kMerits> neighbours;
 };
 
 inline constexpr int kFeatureVersion = 2;
 inline constexpr int kFeatures = sizeof(Features) / sizeof(float);
 
-/// Describes a peak by itself, as if level `finest` were the frame, so that larger targets look like the usual ones.
+/// Describes a peak by itself, as if level `finest` were the frame, so that larger targets look like the
+/// usual ones.
 Features describe(const NoiseMap& noise, const Candidate& peak, const Outline& spot, int finest);
 
-/// Describes each peak among the others, as (peak, feature). With `sized`, the user has asked for targets of the peaks' sizes.
+/// Describes each peak among the others, as (peak, feature). With `sized`, the user has asked for targets of
+/// the peaks' sizes.
 Array<float> describe(const NoiseMap& noise, std::span<const Candidate> peaks, bool sized, Threads threads);
 
 }  // namespace dimtarget

@@ -21,7 +21,10 @@ class Row {
   /// Takes floats, and structs of them.
   template <class... Value>
   void put(const Value&... values) {
-    ((next_ = std::ranges::copy(std::bit_cast<std::array<float, sizeof(Value) / sizeof(float)>>(values), next_).out), ...);
+    ((next_ =
+          std::ranges::copy(std::bit_cast<std::array<float, sizeof(Value) / sizeof(float)>>(values), next_)
+              .out),
+     ...);
   }
 
  private:
@@ -30,13 +33,15 @@ class Row {
 
 /// The contrast of the frame's fourth-strongest spot, or of a later one in proportion if the frame is large.
 float fourth_spot(const Level& level, const Cells& cells, float sign) {
-  const auto rank = static_cast<std::size_t>(4 * std::max(level.valid_pixels() * std::pow(level.pitch() / 512, 2), 1.0));
+  const auto rank =
+      static_cast<std::size_t>(4 * std::max(level.valid_pixels() * std::pow(level.pitch() / 512, 2), 1.0));
   std::vector<float> heights(rank, 0);
   cells.area().for_each([&](Index r, Index c) {
     const float height = cells.peaks(r, sign)[c];
     if (height <= 1.5f * cells.peaks(r, -sign)[c]) return;
     const RingSums around = cells.ring(r, c, 1);
-    if (std::max(around.peak[side_of(sign)], 1.5f * around.peak[side_of(-sign)]) <= height) heights.push_back(height);
+    if (std::max(around.peak[side_of(sign)], 1.5f * around.peak[side_of(-sign)]) <= height)
+      heights.push_back(height);
   });
   std::ranges::nth_element(heights, heights.begin() + rank - 1, std::greater{});
   return heights[rank - 1];
@@ -60,7 +65,9 @@ struct Overview {
       RingSums all{};
       cells.area().for_each([&](Index r, Index c) {
         const auto cell = cells.at(r, c);
-        all = {{all.energy[0] + *cell.energy[0].data, all.energy[1] + *cell.energy[1].data}, all.valid + *cell.valid.data, {}};
+        all = {{all.energy[0] + *cell.energy[0].data, all.energy[1] + *cell.energy[1].data},
+               all.valid + *cell.valid.data,
+               {}};
       });
       roughness[depth] = clutter_in(all, sign, 0) + least;
       fourth[depth] = fourth_spot(noise.image()[std::min(depth, noise.depths() - 1)], cells, sign);
@@ -80,11 +87,14 @@ float own_score(const Overview& frame, const Candidate& peak) {
   const Standing& s = peak.standing;
   if (peak.kind != Kind::blob) return score_on({1.7, 3.2, 5.3, 7.7, 10.4, 13.5}, s.over_clutter, 0.4);
   const float response = s.response * std::max(1 - 2.2f * (1 - s.coverage), 0.35f);
-  const auto term = [&](float clutter, double weight) { return weight * std::log(clutter / response + 0.02); };
+  const auto term = [&](float clutter, double weight) {
+    return weight * std::log(clutter / response + 0.02);
+  };
   const double height = std::exp(-term(s.near, 0.46) - term(s.wide, 0.2) -
                                  term(std::clamp(frame.fourth[peak.depth], 3 * s.wide, 100 * s.wide), 0.34) -
                                  0.42 * (1 - s.isolation));
-  return score_on({0.6, 1.33, 2.15, 3.38, 4.87, 7.0}, std::array{1.0, 1.0, 0.9, 0.45}[peak.depth] * height, 0.6);
+  return score_on({0.6, 1.33, 2.15, 3.38, 4.87, 7.0}, std::array{1.0, 1.0, 0.9, 0.45}[peak.depth] * height,
+                  0.6);
 }
 
 /// The measures by which a peak is ranked among the frame's others: its score, height, prominence and mass.
@@ -94,8 +104,9 @@ Merits describe_peak(const NoiseMap& noise, const Overview& frame, const Candida
   const Outline spot(noise.image(), peak, 0);
   const Features f = describe(noise, peak, spot, 0);
   const float score = std::max(own_score(frame, peak), 1.0f);
-  row.put(score, f.sigma, f.radius_over_sigma, f.extent, f.circles[0], f.circles[1], f.circles[2], f.near_prominence,
-          f.circles[3], f.circles[4], f.prominence, f.circles[5], f.circles[6], f.highest_valley, f.footings, f.sharpness);
+  row.put(score, f.sigma, f.radius_over_sigma, f.extent, f.circles[0], f.circles[1], f.circles[2],
+          f.near_prominence, f.circles[3], f.circles[4], f.prominence, f.circles[5], f.circles[6],
+          f.highest_valley, f.footings, f.sharpness);
   for (int depth = 0; depth < kFeatureLevels; ++depth)
     row.put(f.contrasts[depth], f.contrasts[depth].peak * spot.height / frame.roughness[depth]);
   const float range = frame.bright - frame.dark + frame.least;
@@ -109,7 +120,8 @@ Merits describe_peak(const NoiseMap& noise, const Overview& frame, const Candida
 }
 
 /// Adds what the other scans make of each peak's place. Returns the peaks that lead there.
-std::vector<Index> describe_support(std::span<const Candidate> peaks, std::span<const Merits> merits, std::span<Row> rows) {
+std::vector<Index> describe_support(std::span<const Candidate> peaks, std::span<const Merits> merits,
+                                    std::span<Row> rows) {
   DiscIndex places;
   for (const Candidate& peak : peaks) places.add(peak.row, peak.col, 24);
   std::vector<Index> leaders;
@@ -133,10 +145,12 @@ std::vector<Index> describe_support(std::span<const Candidate> peaks, std::span<
 }
 
 /// Each merit over that of the frame's first, third and tenth spot, and how many spots come near it.
-void describe_ranks(std::span<const Merits> merits, std::span<const Index> leaders, Index pixels, std::span<Row> rows) {
+void describe_ranks(std::span<const Merits> merits, std::span<const Index> leaders, Index pixels,
+                    std::span<Row> rows) {
   const float frames = std::max(pixels / (640.0f * 512), 1.0f);
   for (std::size_t merit = 0; merit < Merits{}.size(); ++merit) {
     std::vector<float> values;
+    values.reserve(leaders.size());
     for (const Index i : leaders) values.push_back(merits[i][merit]);
     std::ranges::sort(values, std::greater{});
     for (std::size_t i = 0; i < rows.size(); ++i) {

@@ -7,7 +7,8 @@
 
 namespace dimtarget {
 
-/// Where noise rules, structure that could pass for a target is this many powers of ten rarer than in clutter.
+/// Where noise rules, structure that could pass for a target is this many powers of ten rarer than in
+/// clutter.
 inline constexpr float kNoiseCredit = 4;
 
 /// Spots beside a peak raise the clutter that it is measured by. This takes it to the trees all the same.
@@ -24,8 +25,8 @@ struct ClutterTables {
   std::array<Heights, 4> blobs;  ///< on each level; deeper ones are like the last
 };
 
-/// Scores the peaks of one filter by their height alone. A score is -log10 of the rate, per pixel of the frame,
-/// at which false peaks stand as high.
+/// Scores the peaks of one filter by their height alone. A score is -log10 of the rate, per pixel of the
+/// frame, at which false peaks stand as high.
 class FirstScore {
  public:
   /// The filter has `peak_density` * u * exp(-u^2 / 2) peaks per pixel of its level above the normal value u.

@@ -5,6 +5,7 @@
 
 #include "score/first_score.hpp"
 
+// clang-format off
 namespace dimtarget::fitted {
 
 inline constexpr ClutterTables kStills{

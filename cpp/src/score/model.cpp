@@ -21,8 +21,8 @@ std::vector<float> Verifier::Model::log_odds_of(const NoiseMap& noise, std::span
   const Array<float> features_v1 = has_v1() ? describe_v1(noise, peaks) : Array<float>{};
   std::vector<float> sums(peaks.size());
   for (Index i = 0; i < std::ssize(peaks); ++i) {
-    sums[i] = has_v1() ? log_odds_for(features_v1(i, 0))
-                       : log_odds_for(peaks[i].first_score) + lead_of(peaks[i]);
+    sums[i] =
+        has_v1() ? log_odds_for(features_v1(i, 0)) : log_odds_for(peaks[i].first_score) + lead_of(peaks[i]);
   }
   for (const Stage& stage : stages) {
     const Array<float> added = stage.trees.scores(stage.is_v1() ? features_v1 : features);
@@ -53,7 +53,8 @@ Verifier Verifier::from_bytes(std::string_view bytes) {
   model::Reader reader(bytes, kKind);
   const auto version = reader.get<std::uint32_t>();
   require(version >= 1 && version <= kFeatureVersion, "the verifier uses version ", version,
-          " of the features, but this dimtarget knows versions up to ", kFeatureVersion, "; upgrade dimtarget");
+          " of the features, but this dimtarget knows versions up to ", kFeatureVersion,
+          "; upgrade dimtarget");
   auto result = std::make_shared<Model>();
   result->curve = {reader.get_list<double>(), reader.get_list<double>()};
   model::expect(result->curve.rises(), "its false-alarm curve does not rise");

@@ -7,8 +7,8 @@
 
 namespace dimtarget {
 
-/// Where noise rules, its law should decide unless the trees are sure that a peak is structure. So peaks there start
-/// ahead, by log-odds that the trees are not grown to take back.
+/// Where noise rules, its law should decide unless the trees are sure that a peak is structure. So peaks
+/// there start ahead, by log-odds that the trees are not grown to take back.
 inline float lead_of(const Candidate& peak) { return 2.5f * peak.standing.noise.share; }
 
 /// The log-odds that a peak is a target start from its first score, and each stage of trees adds to them.

@@ -10,8 +10,8 @@ namespace {
 
 using Merits = Eigen::Array<float, kMerits, 1>;
 
-constexpr Index kSquare = 32;             // pixels: the most prominent peak in each speaks for it
-constexpr float kNear = 96, kFar = 224;   // a neighbour counts for less and less between these distances
+constexpr Index kSquare = 32;            // pixels: the most prominent peak in each speaks for it
+constexpr float kNear = 96, kFar = 224;  // a neighbour counts for less and less between these distances
 constexpr float kStronger = 1.4f, kWeaker = 0.65f;  // peaks between these are alike, and count for nothing
 
 Merits merits_of(const Outline& spot, const Features& features) {
@@ -29,7 +29,8 @@ void describe_support(std::span<const Candidate> peaks, std::span<Features> feat
       features[to].support[scan] = std::max(features[to].support[scan], other.standing.over_clutter);
     };
     places.for_each_at(peaks[i].row, peaks[i].col, [&](Index j) {
-      const double down = peaks[i].row - peaks[j].row, across = peaks[i].col - peaks[j].col, reach = 1 + peaks[j].sigma;
+      const double down = peaks[i].row - peaks[j].row, across = peaks[i].col - peaks[j].col,
+                   reach = 1 + peaks[j].sigma;
       if (down * down + across * across <= reach * reach) support(i, j), support(j, i);
     });
   }
@@ -71,7 +72,8 @@ void describe_neighbours(const Rect& frame, std::span<const Candidate> peaks, st
         next = next.max(weight * below);
         weaker += weight * below.square();
       });
-      for (int k = 0; k < kMerits; ++k) features[i].neighbours[k] = {strongest[k], stronger[k], next[k], weaker[k]};
+      for (int k = 0; k < kMerits; ++k)
+        features[i].neighbours[k] = {strongest[k], stronger[k], next[k], weaker[k]};
     }
   });
 }

@@ -68,8 +68,9 @@ void Outline::measure_reach(float sigma) {
     from = to;
   }
   // The harmonic mean, which a ray that runs along a ridge hardly moves.
-  radius = kRays / std::transform_reduce(reach.begin(), reach.end(), 0.0f, std::plus{},
-                                         [&](float length) { return 1 / std::max(length, 0.5f * (1 << finest_)); });
+  radius = kRays / std::transform_reduce(reach.begin(), reach.end(), 0.0f, std::plus{}, [&](float length) {
+             return 1 / std::max(length, 0.5f * (1 << finest_));
+           });
 }
 
 }  // namespace dimtarget

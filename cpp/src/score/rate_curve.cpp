@@ -26,7 +26,8 @@ RateCurve RateCurve::fit(std::vector<FalsePeak> peaks, double pixels, double fac
 bool RateCurve::rises() const {
   const auto is_rising = [](const std::vector<double>& points) {
     return points.front() > -1e6 && points.back() < 1e6 &&
-           std::ranges::adjacent_find(points, [](double a, double b) { return !(b - a > 1e-9); }) == points.end();
+           std::ranges::adjacent_find(
+               points, [](double a, double b) { return !(b - a > 1e-9); }) == points.end();
   };
   return values.size() >= 2 && values.size() == scores.size() && is_rising(values) && is_rising(scores);
 }

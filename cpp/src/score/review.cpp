@@ -4,14 +4,18 @@
 
 namespace dimtarget {
 
-std::span<Candidate> select_for_review(const Level& frame, std::span<Candidate> peaks, Review scope) {
+std::span<Candidate> select_for_review(const Level& frame, std::span<Candidate> peaks, Review rules) {
   for (Candidate& peak : peaks) {
-    peak.spike = peak.depth == 0 && peak.kind != Kind::pattern && peak.first_score >= kReviewedScore &&
-                 is_spike(frame, peak.row, peak.col, peak.sign);
+    if (peak.depth > 0 || peak.kind == Kind::pattern || peak.first_score < kReviewedScore ||
+        !is_spike(frame, peak.row, peak.col, peak.sign))
+      continue;
+    const float alone = peak.standing.noise.share > 0.5f ? peak.first_score : peak.clutter_score;
+    peak.spike = !rules.demote_spikes || alone >= kHighestSpikeScore;
+    if (peak.spike) peak.score = alone;
   }
   return std::ranges::stable_partition(peaks, [&](const Candidate& peak) {
     return peak.first_score < kReviewedScore || peak.kind == Kind::pattern || peak.spike ||
- (scope == Review::credit && peak.first_score <= peak.clutter_score);
+           (rules.scope == Review::Scope::credit && peak.first_score <= peak.clutter_score);
   });
 }
 
@@ -19,14 +23,16 @@ float reviewed_score(const RateCurve& curve, double log_odds, float clutter_scor
   return std::fmin(std::fmax(curve.score_at(log_odds), std::min(clutter_score, kReviewedScore)), noise_score);
 }
 
-void review(const Verifier::Model& model, const NoiseMap& noise, std::span<Candidate> peaks, Review scope, bool sized,
+void review(const Verifier::Model& model, const NoiseMap& noise, std::span<Candidate> peaks, Review rules,
             Threads threads) {
-  peaks = select_for_review(noise.image()[0], peaks, scope);
-  const std::vector<float> odds = model.log_odds_of(noise, peaks, describe(noise, peaks, sized, threads));
+  peaks = select_for_review(noise.image()[0], peaks, rules);
+  const std::vector<float> odds =
+      model.log_odds_of(noise, peaks, describe(noise, peaks, rules.sized, threads));
   for (std::size_t i = 0; i < peaks.size(); ++i) {
     Candidate& peak = peaks[i];
     peak.score = reviewed_score(model.curve, odds[i], peak.clutter_score, peak.noise_score);
-    if (scope == Review::credit) peak.score = std::clamp(peak.score, peak.clutter_score, peak.first_score);
+    if (rules.scope == Review::Scope::credit)
+      peak.score = std::clamp(peak.score, peak.clutter_score, peak.first_score);
   }
 }
 

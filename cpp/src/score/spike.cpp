@@ -9,7 +9,8 @@ bool is_spike(const Level& frame, double row, double col, float sign) {
   constexpr float kNeighbourShare = 0.115f;
   Source x;
   (Rect::near(row, col, 1) & frame.area()).for_each([&](Index r, Index c) {
-    if (!frame.missing[r][c] && (!x.data || sign * frame.pixels[r][c] > sign * x[0][0])) x = frame.pixels.at(r, c);
+    if (!frame.missing[r][c] && (!x.data || sign * frame.pixels[r][c] > sign * x[0][0]))
+      x = frame.pixels.at(r, c);
   });
   if (!x.data) return false;
   const bool down = frame.pixels.rows() > 1, across = frame.pixels.cols() > 1;

@@ -19,7 +19,8 @@ Result ClipSearch::run(const Channel& channel, Budget budget, double elapsed) {
   Level& level = now_.read(channel, plan_.threads);
   if (is_blank(now_, result.summary)) return result;
   defects_.inspect(level, plan_.threads);
-  now_.build(std::max(plan_.depths, coarse_depth(channel.pixels.rows, channel.pixels.cols) + 1), plan_.threads);
+  now_.build(std::max(plan_.depths, coarse_depth(channel.pixels.rows, channel.pixels.cols) + 1),
+             plan_.threads);
   if (repeats_last()) return last_;  // its noise must not count as evidence a second time
 
   update_scene();
@@ -61,7 +62,8 @@ Candidates ClipSearch::follow_paths(History& history, double least_score, double
   const Budget each_sign{least_score, 1.0 / plan_.signs.size()};
   Candidates paths;
   for (std::size_t i = 0; i < history.maps.size(); ++i) {
-    for (const Candidate& path : history.finders[i].advance(history.maps[i], step_.motion, elapsed, each_sign.own_least()))
+    for (const Candidate& path :
+         history.finders[i].advance(history.maps[i], step_.motion, elapsed, each_sign.own_least()))
       paths.emplace_back(path).score = each_sign.final_score(path.score);
   }
   return paths;
@@ -71,14 +73,16 @@ std::vector<Detection> ClipSearch::find_targets(Budget budget, double elapsed, S
   const Fusion fusion(budget.own_least(), !moving_only_, has_change_);
   AllEvidence evidence;
   if (!moving_only_) {
-    evidence[kPeakInFrame] = in_frame_.engine.search(now_, plan_, fusion.least(kPeakInFrame), summary, {{&in_frame_.maps}});
+    evidence[kPeakInFrame] =
+        in_frame_.engine.search(now_, plan_, fusion.least(kPeakInFrame), summary, {{&in_frame_.maps}});
     evidence[kPathInFrame] = follow_paths(in_frame_, fusion.least(kPathInFrame), elapsed);
   }
   if (has_change_) {
     const Counts counts = moving_only_ ? NoiseLaw::learn(now_).counts : in_frame_.engine.noise().counts();
     Summary of_change;
-    evidence[kPeakInChange] = in_change_.engine.search(change_, change_plan_, fusion.least(kPeakInChange),
-                                                       moving_only_ ? summary : of_change, {{&in_change_.maps, &counts}});
+    evidence[kPeakInChange] =
+        in_change_.engine.search(change_, change_plan_, fusion.least(kPeakInChange),
+                                 moving_only_ ? summary : of_change, {{&in_change_.maps, &counts}});
     evidence[kPathInChange] = follow_paths(in_change_, fusion.least(kPathInChange), elapsed);
   }
   for (const Evidence kind : {kPeakInChange, kPathInChange, kPathInFrame}) {
@@ -92,7 +96,7 @@ std::vector<Detection> ClipSearch::find_targets(Budget budget, double elapsed, S
     if (evidence[kind].empty()) continue;
     const bool in_change = kind == kPeakInChange || kind == kPathInChange;
     objects.add((in_change ? in_change_ : in_frame_).engine.measurable(), std::move(evidence[kind]),
-                kind == kPeakInFrame && plan_.demote_spikes, plan_.threads);
+                kind == kPeakInFrame && plan_.review.demote_spikes, plan_.threads);
   }
   return std::move(objects).rows();
 }

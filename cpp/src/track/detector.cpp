@@ -64,7 +64,9 @@ class Detector::Stream {
     Clock clock = clock_;
     const double elapsed = clock.advance(time);
 
-    const auto main = [&](const Channel& channel, Budget budget) { return clip_.run(channel, budget, elapsed); };
+    const auto main = [&](const Channel& channel, Budget budget) {
+      return clip_.run(channel, budget, elapsed);
+    };
     Result result = search_.run(frame, main, others_);
     for (Detection& row : result.detections) row.frame = clock_.frames();
     if (clip_.last_step().cut) tracker_.clear();
@@ -93,7 +95,8 @@ Detector& Detector::operator=(Detector&&) noexcept = default;
 Detector::~Detector() = default;
 
 Result Detector::push(const Frame& frame, std::optional<double> time) {
-  if (!stream_) throw std::runtime_error("the detector ran out of memory in an earlier frame: start a new one");
+  if (!stream_)
+    throw std::runtime_error("the detector ran out of memory in an earlier frame: start a new one");
   try {
     return stream_->push(frame, time);
   } catch (const std::bad_alloc&) {

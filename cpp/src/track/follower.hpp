@@ -8,8 +8,8 @@ namespace dimtarget {
 /// How erratic a target has shown itself to be. New tracks start from the average of the others.
 struct Dynamics {
   double log_process_noise = -3;  ///< of the variance that its velocity gains in a frame period
-  double log_step = 1;     ///< of the variance of its step, if it is taken for a random walk
-  double steadiness = 0;   ///< above 0 if steady motion has predicted it better than a random walk
+  double log_step = 1;            ///< of the variance of its step, if it is taken for a random walk
+  double steadiness = 0;          ///< above 0 if steady motion has predicted it better than a random walk
 };
 
 /// The state of one track. It predicts by steady motion or by a random walk, whichever has done better.

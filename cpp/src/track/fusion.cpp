@@ -27,7 +27,8 @@ double Fusion::log_share(int kind, bool in_noise) const {
 
 double Fusion::least(Evidence kind) const {
   if (!with_change_) return least_score_;
-  return std::min(least_score_ - log_share(kind, true), std::min(least_score_, kLeastSupport) - log_share(kind, false));
+  return std::min(least_score_ - log_share(kind, true),
+                  std::min(least_score_, kLeastSupport) - log_share(kind, false));
 }
 
 void Fusion::apply(AllEvidence& evidence, const NoiseMap& change) const {
@@ -54,7 +55,8 @@ void Fusion::apply(AllEvidence& evidence, const NoiseMap& change) const {
       });
       const double best = std::ranges::max(support);
       if (best > 0)
-        candidate.score = std::max<double>(candidate.score,
+        candidate.score = std::max<double>(
+            candidate.score,
             kLeastSupport + best + kSupportWeight * (std::reduce(support.begin(), support.end()) - best));
     }
   }

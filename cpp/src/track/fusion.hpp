@@ -20,9 +20,9 @@ class Fusion {
   /// The least score of its own at which a candidate of this kind matters.
   double least(Evidence kind) const;
 
-  /// Gives the candidates their final scores. Where structure rules the change, a target is often just below the
-  /// threshold of several kinds, whose false peaks seldom coincide, so they support each other. Where noise rules,
-  /// they all see the same noise.
+  /// Gives the candidates their final scores. Where structure rules the change, a target is often just below
+  /// the threshold of several kinds, whose false peaks seldom coincide, so they support each other. Where
+  /// noise rules, they all see the same noise.
   void apply(AllEvidence& evidence, const NoiseMap& change) const;
 
  private:

@@ -10,12 +10,14 @@ struct Kinematics {
   Point velocity;  ///< through the scene, for each frame period
   double position_variance = 0, covariance = 0, velocity_variance = 0;
 
-  /// `velocity_noise` is the variance that the velocity gains in a period, and `position_noise` that the position does.
+  /// `velocity_noise` is the variance that the velocity gains in a period, and `position_noise` that the
+  /// position does.
   void predict(const Motion& motion, double elapsed, double velocity_noise, double position_noise) {
     velocity *= motion.factor;
     position = motion(position) + velocity * elapsed;
     position_variance +=
-        elapsed * (2 * covariance + elapsed * (velocity_variance + velocity_noise * elapsed / 3) + position_noise);
+        elapsed *
+        (2 * covariance + elapsed * (velocity_variance + velocity_noise * elapsed / 3) + position_noise);
     covariance += elapsed * (velocity_variance + velocity_noise * elapsed / 2);
     velocity_variance += velocity_noise * elapsed;
   }

@@ -21,7 +21,9 @@ constexpr Index kReach = 2;
 
 bool rules(const Noise& noise) { return noise.share > 0.5f; }
 
-const Noise& noise_at(const HeightMap& map, Point position) { return map.noise_at(position.real(), position.imag()); }
+const Noise& noise_at(const HeightMap& map, Point position) {
+  return map.noise_at(position.real(), position.imag());
+}
 
 /// The normal value that is as rare as `height` is in that noise, or in clutter.
 float normal_value(const Noise& noise, float height) {
@@ -34,7 +36,8 @@ double log_ratio(double expected, double height) { return expected * (height - e
 
 /// Updates `state` by the heights around it. Returns the log of the likelihood ratio, and the height found.
 std::pair<double, double> weigh(const HeightMap& map, Kinematics& state, double expected) {
-  const Rect window = Rect::near(state.position.real(), state.position.imag(), kReach) & Rect{0, 0, map.heights.rows(), map.heights.cols()};
+  const Rect window = Rect::near(state.position.real(), state.position.imag(), kReach) &
+                      Rect{0, 0, map.heights.rows(), map.heights.cols()};
   const Noise& noise = noise_at(map, state.position);
   const float spread = state.position_variance + 0.15;  // a pixel stands for the square around it
   const auto prior = [&](Index first, double centre) {
@@ -107,7 +110,8 @@ std::array<float, 4> heights_beside(const HeightMap& map, Point position) {
 }  // namespace
 
 bool PathFinder::sums_evidence(const HeightMap& map, Point position) const {
-  return rules(noise_at(map, position)) && subject_ == Subject::change && fixed_share_ < 0.2 && scene_share_ < 0.06;
+  return rules(noise_at(map, position)) && subject_ == Subject::change && fixed_share_ < 0.2 &&
+         scene_share_ < 0.06;
 }
 
 void PathFinder::follow(const HeightMap& map, const Motion& motion, double elapsed) {
@@ -130,7 +134,9 @@ void PathFinder::follow(const HeightMap& map, const Motion& motion, double elaps
           path.evidence, path.height * path.height * frames / (2 + 2 * (frames - 1) * fixed_share_) - 4);
     }
   }
-  std::erase_if(paths_, [&](const Path& path) { return path.evidence < 1 || (path.height < 2.6 && !sums_evidence(map, path.state.position)); });
+  std::erase_if(paths_, [&](const Path& path) {
+    return path.evidence < 1 || (path.height < 2.6 && !sums_evidence(map, path.state.position));
+  });
 }
 
 void PathFinder::start_paths(const HeightMap& map, const Motion& motion, double elapsed) {
@@ -140,9 +146,11 @@ void PathFinder::start_paths(const HeightMap& map, const Motion& motion, double 
   for (const Peak& peak : earlier)
     reaches.add(motion(peak.position).real(), motion(peak.position).imag(), reach);
 
-  const float gate = subject_ == Subject::change && std::ranges::any_of(map.noise, rules) ? kSeed : kSeedInClutter;
+  const float gate =
+      subject_ == Subject::change && std::ranges::any_of(map.noise, rules) ? kSeed : kSeedInClutter;
   for (Index row = 0; row < map.heights.rows(); ++row) {
-    for (const Index col : peaks_in_row(map.heights.at(row, 0), map.heights[row], map.heights.cols(), 1, gate)) {
+    for (const Index col :
+         peaks_in_row(map.heights.at(row, 0), map.heights[row], map.heights.cols(), 1, gate)) {
       const Point at(row, col);
       if (map.heights[row][col] <= kSeedInClutter && !sums_evidence(map, at)) continue;
       const Peak peak = peaks_.emplace_back(Peak{at, normal_value(noise_at(map, at), map.heights[row][col])});
@@ -171,9 +179,11 @@ void PathFinder::thin_out() {
     const Point at = path.state.position;
     const auto covers = [&](const Path& other) {
       const bool alike = std::norm(other.state.velocity - path.state.velocity) < 0.5 * 0.5;
-      return std::norm(other.state.position - at) < kSamePlace * kSamePlace && (alike || (path.age < 2 && other.evidence > 10));
+      return std::norm(other.state.position - at) < kSamePlace * kSamePlace &&
+             (alike || (path.age < 2 && other.evidence > 10));
     };
-    if (!stronger.suppressor(at.real(), at.imag(), covers)) stronger.keep(path, at.real(), at.imag(), kSamePlace);
+    if (!stronger.suppressor(at.real(), at.imag(), covers))
+      stronger.keep(path, at.real(), at.imag(), kSamePlace);
   }
   paths_ = std::move(stronger).kept();
 }
@@ -219,7 +229,7 @@ Candidates PathFinder::advance(HeightMap& map, const Motion& frame_motion, doubl
          .sigma = map.sigma,
          .sign = map.sign,
          .position_error = static_cast<float>(std::sqrt(path.state.position_variance) * map.pitch),
- .score = score});
+         .score = score});
   }
   std::swap(last_heights_, map.heights);
   return found;

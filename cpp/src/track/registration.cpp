@@ -130,7 +130,7 @@ Motion refine(const std::vector<Block>& blocks, Motion back, const Level& level,
       sharpness.diagonal().array() += std::max(-lowest, 0.0) + 0.03 * variance;
       const Point arm = (block.centre - middle) / radius;
       const Eigen::Matrix<double, 2, 4> jacobian{{1, 0, arm.real(), -arm.imag()},
-                                              {0, 1, arm.imag(), arm.real()}};
+                                                 {0, 1, arm.imag(), arm.real()}};
       const Eigen::Vector2d mismatch(block.moments.mismatch[0], block.moments.mismatch[1]);
       const Eigen::Vector2d left = mismatch - sharpness * jacobian * step;
       const double own_shift = left.norm() / sharpness.trace();

@@ -11,7 +11,7 @@ std::vector<Peak> find_peaks(const std::vector<ImageView>& frames, double least_
             "the frames must have one shape, of at least 1 x 1 pixels");
   }
   SearchPlan plan({.threads = 1});
-  plan.review = Review::none;
+  plan.review.scope = Review::Scope::none;
   Summary summary;
   Pyramid still;
   ClipSearch clip(plan, true);
@@ -28,8 +28,9 @@ std::vector<Peak> find_peaks(const std::vector<ImageView>& frames, double least_
   std::vector<Peak> peaks;
   for (const Candidate& c : Engine().search(*image, plan, least_score, summary)) {
     const Standing& s = c.standing;
-    peaks.push_back({c.row, c.col, c.kind == Kind::blob, c.depth, s.response, s.near, s.wide, s.isolation, s.over_clutter,
-                     static_cast<float>(s.noise.normal_value(s.response)), s.noise.share, c.first_score});
+    peaks.push_back({c.row, c.col, c.kind == Kind::blob, c.depth, s.response, s.near, s.wide, s.isolation,
+                     s.over_clutter, static_cast<float>(s.noise.normal_value(s.response)), s.noise.share,
+                     c.first_score});
   }
   return peaks;
 }

@@ -19,7 +19,8 @@ class Labels {
   Index object_of(const Spot& spot, float sign) {
     if (const auto target = target_at(spot)) return *target;
     if (const auto owner = false_.owner({spot.row, spot.col, sign, 0})) return std::ssize(truth_) + *owner;
-    false_.add({.row = spot.row, .col = spot.col, .amplitude = sign, .size = kWidthPerSigma * spot.sigma}, spot.moments);
+    false_.add({.row = spot.row, .col = spot.col, .amplitude = sign, .size = kWidthPerSigma * spot.sigma},
+               spot.moments);
     return count_++;
   }
 
@@ -69,7 +70,7 @@ void check(const ImageView& image, std::span<const TruthBox> truth, bool may_str
 Samples::Samples(const VerifierOptions& options)
     : plan_({.polarity = options.polarity, .threads = options.threads}),
       start_(options.start ? options.start->model() : Verifier::Model{}) {
-  plan_.review = Review::none;
+  plan_.review.scope = Review::Scope::none;
 }
 
 void Samples::add(const ImageView& image, std::span<const TruthBox> truth,
@@ -104,13 +105,14 @@ void Samples::add(const ImageView& image, std::span<const TruthBox> truth,
 void Samples::label(std::span<Candidate> peaks, Labels& labels, std::vector<Sample>& found) const {
   const NoiseMap& noise = engine_.noise();
   std::ranges::stable_sort(peaks, std::greater{}, &Candidate::score);
-  const std::span<Candidate> reviewed = select_for_review(noise.image()[0], peaks, Review::all);
+  const std::span<Candidate> reviewed = select_for_review(noise.image()[0], peaks, {});
   const Array<float> features = describe(noise, reviewed, false, plan_.threads);
   const Verifier::Model& shipped = Verifier::shipped().model();
   const std::vector<float> start = start_.log_odds_of(noise, reviewed, features);
   const std::vector<float> usual = shipped.log_odds_of(noise, reviewed, features);
   std::vector<std::vector<Spot>> spots(peaks.size());
-  parallel_for(std::ssize(peaks), plan_.threads, [&](Index i) { spots[i] = measure(engine_.measurable(), peaks[i]); });
+  parallel_for(std::ssize(peaks), plan_.threads,
+               [&](Index i) { spots[i] = measure(engine_.measurable(), peaks[i]); });
   for (Index i = 0; i < std::ssize(peaks); ++i) {
     if (spots[i].empty()) continue;
     const Candidate& peak = peaks[i];
@@ -129,7 +131,8 @@ void Samples::label(std::span<Candidate> peaks, Labels& labels, std::vector<Samp
     sample.default_score = reviewed_score(shipped.curve, usual[place], peak.clutter_score, peak.noise_score);
     sample.start_log_odds = start[place];
     sample.lead = start_.has_v1() ? 0 : lead_of(peak);
-    sample.teaches = sample.is_target || peak.standing.noise.share < 0.5f || peak.noise_score > kExplainedScore;
+    sample.teaches =
+        sample.is_target || peak.standing.noise.share < 0.5f || peak.noise_score > kExplainedScore;
   }
 }
 

@@ -18,7 +18,7 @@ struct Sample {
   float start_log_odds;  ///< of the model to refine
   float lead;            ///< the part of those that the trees leave alone
   bool is_target, from_variant;
-  bool teaches;          ///< the trees judge it, and it is not a false peak that the noise's law accounts for
+  bool teaches;  ///< the trees judge it, and it is not a false peak that the noise's law accounts for
   bool reviewed;
   float importance = 1;  ///< a false peak's chance to be kept is in proportion to it
 };

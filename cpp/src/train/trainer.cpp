@@ -31,7 +31,8 @@ Array<float> features_of(const Chosen& chosen) {
 }
 
 /// Trees that add to the starting log-odds. None if the samples are all of one kind.
-std::optional<trees::Classifier> grow(const Samples& samples, const Chosen& chosen, const VerifierOptions& options) {
+std::optional<trees::Classifier> grow(const Samples& samples, const Chosen& chosen,
+                                      const VerifierOptions& options) {
   std::vector<int> labels;
   std::vector<float> weights, start;
   for (const Sample* sample : chosen) {
@@ -68,10 +69,12 @@ Folds grow_folds(const Samples& samples, const VerifierOptions& options) {
   for (int fold = 0; fold < kFolds; ++fold) {
     const auto is_held = [&](const Sample& s) { return s.frame * kFolds / samples.frames == fold; };
     const Chosen held = choose(samples, [&](const Sample& s) { return is_held(s) && !s.from_variant; });
-    const auto trees = grow(samples, choose(samples, [&](const Sample& s) { return !is_held(s) && s.teaches; }), options);
+    const auto trees =
+        grow(samples, choose(samples, [&](const Sample& s) { return !is_held(s) && s.teaches; }), options);
     if (trees) folds.mean.stages.push_back({1.0f / kFolds, *trees});
     for (const Sample* sample : held)
-      folds.held_out.push_back({sample, sample->start_log_odds + (trees ? trees->score(sample->features.data()) : 0)});
+      folds.held_out.push_back(
+          {sample, sample->start_log_odds + (trees ? trees->score(sample->features.data()) : 0)});
   }
   return folds;
 }
@@ -104,8 +107,8 @@ RateCurve fit_curve(const Samples& samples, std::vector<Rated> peaks) {
     rows.push_back({object.value, samples.stands_for(*object.sample)});
   const double sure = rows.empty() ? 0 : std::max(rows[rows.size() / 8].value, kSureLogOdds);  // few are
   RateCurve curve = RateCurve::fit(rows, samples.pixels, 2, sure);
-  require(curve.values.size() >= 3, "the images hold too few false peaks in clutter to learn from (", rows.size(),
-          "): give more or larger images. In plain noise, a verifier has nothing to add");
+  require(curve.values.size() >= 3, "the images hold too few false peaks in clutter to learn from (",
+          rows.size(), "): give more or larger images. In plain noise, a verifier has nothing to add");
   curve.values.push_back(curve.values.back() + std::numbers::ln10);
   curve.scores.push_back(curve.scores.back() + 1);
   return curve;
@@ -116,7 +119,9 @@ VerifierReport report_on(const Samples& samples, const std::vector<Rated>& odds,
   std::vector<Rated> before, after;
   for (const auto& [sample, value] : odds) {
     before.push_back({sample, sample->default_score});
-    after.push_back({sample, sample->reviewed ? reviewed_score(model.curve, value, sample->clutter_score, sample->noise_score) : sample->default_score});
+    after.push_back({sample, sample->reviewed ? reviewed_score(model.curve, value, sample->clutter_score,
+                                                               sample->noise_score)
+                                              : sample->default_score});
   }
   return {.frames = samples.frames,
           .targets = samples.targets,
