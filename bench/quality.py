@@ -40,6 +40,16 @@ def stills(data: Data) -> None:
     print_table("dimtarget with no option set", ["Pd", "false a frame"], at_defaults, digits=2)
 
 
+def fluorescence(data: Data) -> None:
+    """Spots in microscope images, as an expert marked them."""
+    labels, rows = io.read_truth(data.folder / "fluorescence/truth.csv"), {}
+    for name, image in data.images("fluorescence/images").items():
+        truth = labels[io.FrameKey(name)]
+        loose = evaluate([dt.detect(image, pfa=1e-3)], [truth])
+        rows[name] = (evaluate([dt.detect(image)], [truth]).pd, loose.pd_at(len(truth) // 10))
+    print_table("Pd in percent", ["with no option set", "at one false row for ten spots"], rows, digits=1)
+
+
 def faint(data: Data) -> None:
     """Points added to real backgrounds."""
     clean = [image.astype(np.float32) for image in data.images("backgrounds").values()]
@@ -138,4 +148,4 @@ def _correlated_field(side: int, rng: np.random.Generator, rho: float = 0.9, noi
 
 
 if __name__ == "__main__":
-    run(__doc__, [stills, faint, rate, clips, cubes])
+    run(__doc__, [stills, fluorescence, faint, rate, clips, cubes])

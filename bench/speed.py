@@ -23,10 +23,7 @@ one_thread = partial(dt.detect, threads=1)
 
 
 def peers(data: Data) -> None:
-    work: dict[str, Callable[[Image], object]] = {
-        "dimtarget": one_thread,
-        **SPEED_PEERS,
-    }
+    work: dict[str, Callable[[Image], object]] = {"dimtarget": one_thread, **SPEED_PEERS}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # peers warn about frames in which they find nothing
         _compare("Stills, one thread, 640 x 512", work, data.full_frames())

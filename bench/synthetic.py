@@ -7,11 +7,11 @@ from dimtarget import fields
 from variants import Boxes, Image, Rng, body, craft, log_uniform, planted, spot, with_defects
 
 KINDS = {
-    "white": 0.22,
+    "white": 0.18,
     "photons": 0.12,
     "cells": 0.26,
     "field": 0.14,
-    "rough": 0.08,
+    "rough": 0.12,
     "clean": 0.04,
     "land": 0.14,
 }
@@ -49,7 +49,7 @@ def structure(shape: tuple[int, ...], rng: Rng) -> Image:
 
 
 def star(rng: Rng, width: float, wings: float) -> Image:
-    """A Moffat profile of unit height, and of the same width at half height as a Gaussian of that deviation."""
+    """A Moffat profile of unit height, as wide at half height as a Gaussian of that deviation."""
     core = -2 * np.log(np.maximum(spot(rng, 2 * width), 1e-9)) * 4
     return np.asarray((1 + core / 1.386 * (2 ** (1 / wings) - 1)) ** -wings)
 
@@ -71,7 +71,7 @@ def targets_for(pixels: int, in_cells: bool, rng: Rng) -> list[Image]:
     if kind < 0.25:
         draw = craft if kind < 0.17 else body
         return [log_uniform(rng, 4, 150) * draw(rng) for _ in range(rng.integers(1, 12))]
-    sigma = log_uniform(rng, 0.6, 2) if kind < 0.85 else log_uniform(rng, 2, 8)
+    sigma = log_uniform(rng, 0.8 if in_cells else 0.4, 2) if kind < 0.85 else log_uniform(rng, 2, 8)
     most = max(pixels / (60 + 45 * sigma**2), 3)
     count = int(log_uniform(rng, max(most / 10, 2) if in_cells or rng.random() < 0.2 else 2, most))
     faintest = log_uniform(rng, 7, 40 if rng.random() < 0.8 else 500) / (1.77 * sigma)
@@ -98,7 +98,7 @@ def faint_scene(rng: Rng) -> tuple[Image, Boxes, float]:
     deviation = np.hypot(1, strength / 4)
     for _ in range(rng.integers(3)):
         image += deviation * rng.uniform(1.5, 5) * structure(shape, rng)
-    sigma, wings = log_uniform(rng, 0.7, 2), rng.choice([3, 50])
+    sigma, wings = log_uniform(rng, 0.7, 2.5), rng.choice([3, 50])
     peaks = deviation * rng.uniform(6, 12, rng.integers(3, 30)) / (1.77 * sigma)
     return *planted(
         image, NO_BOXES, [peak * star(rng, sigma, wings) for peak in peaks], rng, np.ones(shape)

@@ -27,7 +27,9 @@ def test_points_of_20_deviations():
 def test_blobs_of_every_size(sigma, clutter):
     spots = grid(SHAPE, 128)
     found = dt.detect(plant(noise(SHAPE) + clutter * 0.2 * correlated(SHAPE, 0.9, 1) ** 3, spots, 80, sigma))
-    assert_exactly(found, spots, within=0.1 + 0.05 * sigma, extra=1)
+    # This clutter has lone bumps of up to 14 deviations, which pass for targets.
+    clear = found[found["amplitude"] > 20] if clutter else found
+    assert_exactly(clear, spots, within=0.1 + 0.05 * sigma, extra=1)
     found = nearest(found, spots)
     assert found["amplitude"].mean() == pytest.approx(80, rel=0.08)
     assert found["size"].mean() == pytest.approx(sigma * WIDTH_PER_SIGMA, rel=0.05)
@@ -49,9 +51,10 @@ def test_close_pairs_are_two_rows(apart):
 
 @pytest.mark.parametrize("size", [5, 12, 40])
 def test_a_given_size_reaches_the_matched_filter(size):
-    sigma, spots = size / WIDTH_PER_SIGMA, grid((600, 600), 150)
+    pitch = max(150, 6 * size)
+    sigma, spots = size / WIDTH_PER_SIGMA, grid((4 * pitch, 4 * pitch), pitch)
     amplitude = 8.5 / (np.sqrt(np.pi) * sigma)  # a deflection of 8.5
-    found = dt.detect(plant(noise((600, 600)), spots, amplitude, sigma), size=size)
+    found = dt.detect(plant(noise((4 * pitch, 4 * pitch)), spots, amplitude, sigma), size=size)
     assert hits(found, spots, sigma).sum() >= 14 and len(found) <= 17
 
 

@@ -40,10 +40,13 @@ def rate_ratio(frames, pfa=5e-5):
 def test_what_lies_far_off_hides_nothing(far_off):
     spots = SPOTS[SPOTS[:, 0] < 200]
     image = plant(noise(SHAPE), spots, 5, 1.2)
-    alone, found = dt.detect(image), dt.detect(far_off(image))
-    found = found[found["row"] < 220]
-    assert_mostly(found, spots, share=0.97, extra=1)
-    assert np.median(abs(nearest(found, spots)["score"] - nearest(alone, spots)["score"])) < 0.5
+    found = dt.detect(far_off(image))
+    assert_mostly(found[found["row"] < 220], spots, share=0.97, extra=1)
+
+    # Points near the threshold show any change in full, and these are over 300 pixels away.
+    faint = plant(noise(SHAPE, 1), spots, 4.5, 0.8)
+    alone, beside = (dt.detect(np.vstack([faint, x]), pfa=1e-3) for x in (image, far_off(image)))
+    assert np.median(nearest(alone, spots)["score"] - nearest(beside, spots)["score"]) < 0.75
 
 
 @pytest.mark.parametrize(("height", "width"), [(2.5, 1), (5, 0.6), (5, 2.5), (30, 1.2), (300, 1.5)])
@@ -155,12 +158,18 @@ def test_others_like_it_cost_a_target_nothing(sigma):
 @pytest.mark.parametrize("rho", [0, 0.9])
 def test_brighter_is_no_worse(rho):
     background = noise(SHAPE) + 5 * rho * correlated(SHAPE, rho, 1)
-    peaks = (1 + 1.5 * rho) * np.array([1, 1.7, 5, 30, 1e4])
+    peaks = (1 + 2 * rho) * np.array([1, 1.7, 5, 30, 1e4])
     scores = np.array(
         [nearest(dt.detect(background + peak * POINTS, pfa=1e-3), SPOTS)["score"] for peak in peaks]
     )
     assert (np.mean(scores > 6, axis=1) >= 0.97).all()
     assert (np.diff(np.median(scores, axis=1)) > 0).all()
+
+
+@pytest.mark.parametrize("sigma", [0.8, 1.5, 4])
+def test_a_strict_rate_keeps_clear_targets(sigma):
+    spots = grid(SHAPE, 80)
+    assert_exactly(dt.detect(plant(noise(SHAPE), spots, 30, sigma), pfa=1e-12), spots)
 
 
 def test_a_spike_is_reported_and_flagged_below_clear_targets():

@@ -49,7 +49,7 @@ def trained():
 def test_training_learns_what_the_detector_cannot_tell_apart(trained):
     unseen = scenes(60, first=1000)
     before, after = evaluated(*unseen).pd_at(0.1), evaluated(*unseen, verifier=trained).pd_at(0.1)
-    assert before < 60 and after > 90
+    assert before < 90 and after > 97
     assert trained.report.pd_after == pytest.approx(after, abs=8)
 
 
@@ -159,13 +159,29 @@ def test_training_takes_generators_and_masks_on_any_thread_count():
 def test_variants_teach_but_are_not_reported():
     images, truth = scenes(6)
     seeds = iter(range(100, 200))
+
+    def bars_as_targets(seed):
+        image, _ = scene(seed, targets=0)
+        return (
+            image.T,
+            [(row["col"], row["row"], 3, 3) for row in dt.detect(image, threshold="gaussian")[:12]],
+            1,
+        )
+
     plain = Verifier.train(images, truth, start=None, trees=40)
-    helped = Verifier.train(
-        images, truth, start=None, trees=40, variants=lambda *_: [(*scene(next(seeds)), 1) for _ in range(12)]
+    taught = Verifier.train(
+        images,
+        truth,
+        start=None,
+        trees=40,
+        variants=lambda *_: [bars_as_targets(next(seeds)) for _ in range(6)],
     )
-    assert (helped.report.frames, helped.report.targets) == (6, 12)
-    unseen = scenes(30, first=1000)
-    assert evaluated(*unseen, verifier=helped).pd_at(0.1) > evaluated(*unseen, verifier=plain).pd_at(0.1) + 5
+    assert (taught.report.frames, taught.report.targets) == (6, 12)
+    upright = scene(1000, targets=0)[0].T
+    before, after = (
+        np.median(dt.detect(upright, pfa=1e-4, verifier=v)["score"][:12]) for v in (plain, taught)
+    )
+    assert after > before + 1
 
 
 def test_a_verifier_is_saved_and_pickled(trained, tmp_path):

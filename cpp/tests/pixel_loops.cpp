@@ -113,13 +113,14 @@ TEST_CASE("cells, their rings and their sums") {
     CHECK(!wanted.empty());
     CHECK(found == wanted);
 
-    Image sums({8, cols});
+    Image sums({10, cols});
     const ColumnSums to{
         sums.row(0), {sums.row(1), sums.row(2)}, {sums.row(3), sums.row(4)}, sums.row(5), sums.row(6),
-        sums.row(7)};
+        sums.row(7), {sums.row(8), sums.row(9)}};
     noise_kernels().sum_all_cells(cells.at(0, 0), 1, cols, 0, 0, to);
     CHECK(to.inverse_root[3] ==
           doctest::Approx(4 / std::sqrt(over_cells({0, 3, 1, 1}, above) + over_cells({0, 3, 1, 1}, below))));
+    CHECK(to.top[0][3] == image_kernels().highest(x.at(0, 12), 4, 4, 1));
     values = x;
     values(0, 16) = -10;  // spoils the cells beside it
     cells.summarise(level, kArea, values);

@@ -17,6 +17,7 @@ enum class Kind {
 /// How a peak stands against its background, in the units of its filter's output.
 struct Standing {
   float response = 0;
+  float side_lobe = 0;  ///< the part of it that a neighbour of the other sign may have caused
   Noise noise;
   float near = 1, wide = 1;  ///< the root mean square of the clutter beside it, and farther out
   float isolation = 1;       ///< 1 if the image falls away on all sides; 0 on a ridge, an edge or a corner

@@ -138,9 +138,9 @@ class ContrastScan {
 
     // At a border, half an edge or a slope looks like a blob, and real frames have odd first rows.
     const float damping = std::max(1 - 2.2f * (1 - standing.coverage), 0.35f);
-    const float lobe = std::max(opposite - kReachOfNoise * standing.noise.deviation, 0.0f) / kPeakOverLobe;
+    standing.side_lobe = std::max(opposite - kReachOfNoise * standing.noise.deviation, 0.0f) / kPeakOverLobe;
     standing.over_clutter *= damping * std::exp(weights_.isolation * (standing.isolation - 1));
-    standing.over_noise = (response - lobe) * damping * std::min(2 * standing.isolation, 1.0f);
+    standing.over_noise = (response - standing.side_lobe) * damping * std::min(2 * standing.isolation, 1.0f);
     if (standing.noise.share + standing.company == 0 && standing.over_clutter < gate_.over_clutter) return {};
     return Candidate{.kind = Kind::blob,
                      .depth = level_.depth,

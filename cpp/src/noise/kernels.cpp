@@ -79,7 +79,7 @@ void summarise_cells(Source values, const CellRows<float>& cells, Index rows, In
 void sum_all_cells(const CellRows<const float>& cells, Index rows, Index cols, float flat, float floor,
                    const ColumnSums& sums) {
   for (Index c = 0; c < cols; c += kLanes) {
-    Floats count{}, high{}, low{}, above{}, below{}, inverse_root{};
+    Floats count{}, high{}, low{}, above{}, below{}, inverse_root{}, top[2] = {};
     for (Index r = 0; r < rows; ++r) {
       const auto at = [&](Source plane) { return load(plane[r] + c); };
       const Floats counts = at(cells.peak[0]) + at(cells.peak[1]) > flat ? broadcast(1) : Floats{};
@@ -89,6 +89,7 @@ void sum_all_cells(const CellRows<const float>& cells, Index rows, Index cols, f
       low += counts * at(cells.peak[1]);
       above += at(cells.energy[0]);
       below += at(cells.energy[1]);
+      for (int side = 0; side < 2; ++side) top[side] = max(top[side], at(cells.peak[side]));
       inverse_root += counts * inverse_sqrt(energy + floor);
     }
     store(sums.cells + c, count, cols - c);
@@ -96,6 +97,7 @@ void sum_all_cells(const CellRows<const float>& cells, Index rows, Index cols, f
     store(sums.peak[1] + c, low, cols - c);
     store(sums.energy[0] + c, above, cols - c);
     store(sums.energy[1] + c, below, cols - c);
+    for (int side = 0; side < 2; ++side) store(sums.top[side] + c, top[side], cols - c);
     store(sums.inverse_root + c, inverse_root, cols - c);
   }
 }

@@ -31,6 +31,7 @@ struct ColumnSums {
   float *cells, *peak[2], *energy[2];
   float *pixels, *magnitude;  ///< of quiet cells only
   float* inverse_root;        ///< 1 / sqrt(the energy of a pixel); of all cells only
+  float* top[2];              ///< the highest peak, and no sum; of all cells only
 };
 
 struct NoiseKernels {

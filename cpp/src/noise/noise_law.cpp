@@ -129,7 +129,7 @@ Counts fit_counts(std::vector<Block> blocks, float step) {
 /// The correlation between neighbours, if the pixels that stand far out are the tail of noise and not spots:
 /// their neighbours then follow them no more closely than those of ordinary pixels do, which is loosely.
 std::optional<double> speckle_correlation(const Level& level) {
-  double product[2] = {}, energy[2] = {1e-9, 1e-9};  // of ordinary pixels, and of outliers
+  std::vector<float> correlations[2] = {{0}, {0}};  // in each block: of ordinary pixels, and of outliers
   const Rect area = level.area();
   for (Index i = 0; i < kBlocks; ++i) {
     const auto [row, col] = scattered_point(i, area.rows, area.cols);
@@ -141,15 +141,20 @@ std::optional<double> speckle_correlation(const Level& level) {
     const auto at = [&](Index r, Index c) {
       return std::clamp((level.pixels[r][c] - middle) / spread, -6.0f, 6.0f);
     };
+    float product[2] = {}, energy[2] = {};
     block.for_each([&](Index r, Index c) {
       const float x = at(r, c);
       const bool outlier = std::abs(x) > 2.5f;
       product[outlier] += x * (at(r, c - 1) + at(r, c + 1)) / 2;
       energy[outlier] += x * x;
     });
+    for (const int kind : {0, 1}) {
+      if (energy[kind] > 0) correlations[kind].push_back(product[kind] / energy[kind]);
+    }
   }
-  const double ordinary = product[0] / energy[0];
-  return ordinary < 0.5 && product[1] / energy[1] < ordinary + 0.2 ? std::optional(ordinary) : std::nullopt;
+  const double ordinary = quantile(correlations[0], 0.5);
+  return ordinary < 0.5 && quantile(correlations[1], 0.5) < ordinary + 0.2 ? std::optional(ordinary)
+                                                                           : std::nullopt;
 }
 
 }  // namespace

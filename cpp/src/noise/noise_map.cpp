@@ -88,7 +88,7 @@ Noise NoiseMap::in_filter(const Regions& regions, FilterGains gains, int depth, 
 
   // Clutter has dips as deep as its bumps are high. Where the bumps are higher, spots are the texture, and
   // the noise under them is taken to be white, of the grain's size.
-  const float by_chance = 8 / std::sqrt(std::max(region.samples, 512.0f));
+  const float by_chance = 8 / std::sqrt(std::max(region.samples, 1024.0f));
   const float crowding =
       assumed_.crowded ? 1 : lawfulness_[place] * ramp(sign * region.skew - by_chance, 0.05f, 0.2f);
   if (crowding == 0) return noise;
@@ -127,7 +127,8 @@ bool NoiseMap::is_level() const {
     deviations.push_back(contrasts_.back().regions.at(row, col).deviation);
   }
   if (values.empty() || counts_.sparse) return false;
-  const float spread = (quantile(values, 0.95) - quantile(values, 0.05)) / 3.29f;
+  std::ranges::sort(values);
+  const float spread = (values.rbegin()[values.size() / 20] - values[values.size() / 20]) / 3.29f;
   return spread < 1.5f * quantile(deviations, 0.5) / std::sqrt(Contrast::kGains.noise);
 }
 

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <numeric>
+#include <span>
 
 #include "image/curves.hpp"
 
@@ -26,7 +27,10 @@ bool are_alike(const Region& a, const Region& b) {
 // pixel to pixel it is s^2 / 2, and at s = 0.12 peaks of 5 deviations come several times too often.
 float normality_of(const Region& region) {
   const float error = 0.45f / std::sqrt(region.samples + 1);
-  return ramp(std::abs(region.excess), 0.008f + 3 * error, 0.002f + 2.2f * error) *
+  // Loud cells may be spots. If many are loud both ways, the quiet ones do not speak for the region.
+  const float typical =
+      std::max(ramp(region.quiet_share, 0.6f, 0.8f), ramp(std::abs(region.imbalance), 0.15f, 0.3f));
+  return typical * ramp(std::abs(region.excess), 0.008f + 3 * error, 0.002f + 2.2f * error) *
          ramp(region.alike_share, 0.25f, 0.5f);
 }
 
@@ -55,7 +59,7 @@ void Regions::measure(const Level& level, const Cells& cells, Resolution resolut
   across_ = count(level.area().cols, col_shift_);
   own_.resize(down_ * across_);
   regions_.resize(own_.size());
-  deviations_.reshape(down_, across_);
+  for (Plane<float>* plane : {&deviations_, &tops_[0], &tops_[1]}) plane->reshape(down_, across_);
   for_each_tile(bands(), threads, [&](const Rect& band) {
     for (Index row = band.row; row < band.bottom(); ++row) measure_row(cells, row, resolution);
   });
@@ -70,10 +74,11 @@ void Regions::measure_row(const Cells& cells, Index row, Resolution resolution) 
   const auto [floor, quantum] = resolution;
   const Index length = cells_.cols + kMaxLanes;
   thread_local std::vector<float> columns;
-  columns.resize(14 * length);
+  columns.resize(16 * length);
   const auto line = [&](int i) { return columns.data() + i * length; };
-  const ColumnSums all{line(0), {line(1), line(2)}, {line(3), line(4)}, nullptr, nullptr, line(5)};
-  const ColumnSums quiet{line(6), {line(7), line(8)}, {line(9), line(10)}, line(11), line(12), nullptr};
+  const ColumnSums all{line(0), {line(1), line(2)},  {line(3), line(4)}, nullptr, nullptr,
+                       line(5), {line(14), line(15)}};
+  const ColumnSums quiet{line(6), {line(7), line(8)}, {line(9), line(10)}, line(11), line(12), nullptr, {}};
   float* limit = line(13);
 
   const Rect band = cells_of(row * across_);
@@ -95,6 +100,9 @@ void Regions::measure_row(const Cells& cells, Index row, Resolution resolution) 
         .deviation = count > 0 ? count / total(all.inverse_root) / kInverseMeanOfNoise : std::sqrt(floor),
         .skew = skew(all, total),
         .imbalance = std::log((total(all.energy[0]) + floor) / (total(all.energy[1]) + floor))};
+    for (int side = 0; side < 2; ++side)
+      tops_[side][row][(kCell * part.col) >> col_shift_] =
+          std::ranges::max(std::span(all.top[side] + part.col, part.cols));
     std::fill_n(limit + part.col, part.cols, kLoud * (region.deviation + quantum));
   });
   noise_kernels().sum_quiet_cells(cells.at(band.row, 0), band.rows, cells_.cols, flat, limit, quiet);

@@ -39,7 +39,9 @@ class Regions {
   Index size() const { return std::ssize(regions_); }
   const Region& operator[](Index i) const { return regions_[i]; }
 
-  const Plane<float>& deviations() const { return deviations_; }  ///< one for each region
+  // One value for each region.
+  const Plane<float>& deviations() const { return deviations_; }
+  const Plane<float>& tops(float sign) const { return tops_[side_of(sign)]; }
 
   /// The last region of a row or column takes what is left over.
   Rect cells_of(Index i) const;
@@ -57,6 +59,7 @@ class Regions {
   Index down_ = 1, across_ = 1;
   std::vector<Region> own_, regions_;
   Plane<float> deviations_;
+  std::array<Plane<float>, 2> tops_;
 };
 
 }  // namespace dimtarget

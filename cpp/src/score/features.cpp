@@ -91,6 +91,15 @@ float line_through(Source centre) {
   return highest;
 }
 
+/// Of one value for each region, within `radius` regions of a pixel's. The sums are over their number.
+Spread mean_around(const Regions& regions, const Plane<float>& values, Index row, Index col, Index radius) {
+  const Index own = regions.index_at(row, col);
+  const Rect window = Rect::around(own / regions.across(), own % regions.across(), radius) &
+                      Rect{0, 0, values.rows(), values.cols()};
+  const Spread all = score_kernels().spread(values.at(window.row, window.col), window.rows, window.cols, 0);
+  return {all.sum / window.area(), all.squares / window.area(), all.lowest, all.highest};
+}
+
 /// Returns the noise of the level's contrast.
 float describe_level(const NoiseMap& noise, int depth, const Outline& spot, float sign, float finer_noise,
                      Features::Contrast& contrast, Features::Background& background) {
@@ -110,10 +119,13 @@ float describe_level(const NoiseMap& noise, int depth, const Outline& spot, floa
               .over_far = peak / (clutter_in(far, sign, 0) + least),
               .over_strongest = peak / (far.peak[own] + least)};
   const Region& region = map.regions.at(row, col);
+  const Spread dips = mean_around(map.regions, map.regions.tops(-sign), row, col, 2);
   background = {.over_noise = peak / region.deviation,
                 .over_dips = peak / (std::sqrt(far.energy[other] / std::max(far.valid, 1.0f)) + least),
                 .over_deepest = peak / (far.peak[other] + least),
                 .line = {line_through<2>(peaks) / peak, line_through<4>(peaks) / peak},
+                .over_dips_around = peak / (dips.sum + least),
+                .over_deepest_around = peak / (dips.highest + least),
                 .over_finer = region.deviation / finer_noise,
                 .quiet_share = region.quiet_share,
                 .alike_share = region.alike_share,
@@ -142,14 +154,8 @@ Features::Roughness roughness_of(const NoiseMap& noise, int depth, Index radius,
                                  float prominence) {
   const Regions& regions = noise.contrast(depth).regions;
   const auto [row, col] = noise.image()[depth].nearest(spot.row, spot.col);
-  const Plane<float>& deviations = regions.deviations();
-  const Index own = regions.index_at(row, col);
-  const Rect window = Rect::around(own / regions.across(), own % regions.across(), radius) &
-                      Rect{0, 0, deviations.rows(), deviations.cols()};
-  const Spread values =
-      score_kernels().spread(deviations.at(window.row, window.col), window.rows, window.cols, 0);
-  return {prominence * window.area() / values.sum, prominence / std::sqrt(values.squares / window.area()),
-          prominence / values.highest};
+  const Spread mean = mean_around(regions, regions.deviations(), row, col, radius);
+  return {prominence / mean.sum, prominence / std::sqrt(mean.squares), prominence / mean.highest};
 }
 
 }  // namespace

@@ -48,8 +48,10 @@ struct Features {
         over_dips;       ///< the contrast's peak over the quiet cells, and over the dips out to 22 pixels
     float over_deepest;  ///< over the deepest of those
     std::array<float, 2>
-        line;          ///< the contrast that goes on to both sides, 8 and 16 pixels out, over the peak
-    float over_finer;  ///< the noise over that of the next finer level, or of the grain
+        line;  ///< the contrast that goes on to both sides, 8 and 16 pixels out, over the peak
+    float over_dips_around,
+        over_deepest_around;  ///< over the deepest dips of the 5 x 5 regions: their mean and top
+    float over_finer;         ///< the noise over that of the next finer level, or of the grain
     float quiet_share, alike_share, skew, imbalance, excess;  ///< as in Region
   };
   struct Surroundings {             ///< on the coarsest level

@@ -2,7 +2,7 @@
 
 #include "score/features_v1.hpp"
 
-#include <bit>
+#include <cstring>
 
 #include "image/curves.hpp"
 #include "image/disc_index.hpp"
@@ -21,13 +21,12 @@ class Row {
   /// Takes floats, and structs of them.
   template <class... Value>
   void put(const Value&... values) {
-    ((next_ =
-          std::ranges::copy(std::bit_cast<std::array<float, sizeof(Value) / sizeof(float)>>(values), next_)
-              .out),
-     ...);
+    ((std::memcpy(next_, &values, sizeof values), next_ += sizeof values / kFloatBytes), ...);
   }
 
  private:
+  static constexpr std::size_t kFloatBytes = 4;
+
   float* next_;
 };
 

@@ -16,7 +16,7 @@ FirstScore::FirstScore(const Heights& heights, double peak_density, double allow
 
 double FirstScore::in_noise(double normal_value) const {
   // In noise the filters often peak together, and then make one row, so each may have more than its share.
-  constexpr double kOverlap = 1.3;
+  constexpr double kOverlap = 1.2;
   const double u = normal_value;
   return u * u / (2 * std::numbers::ln10) - std::log10(peak_density_ / kOverlap * std::max(u, 1.0)) +
          log_allowance_;
@@ -43,7 +43,7 @@ void FirstScore::apply(Candidate& peak) const {
   const double in_clutter =
       interpolate(log_heights_, kRarities, std::log(std::max(standing.over_clutter, 1e-6f))) + log_allowance_;
   const double guarded = by_law(standing.over_noise);
-  peak.noise_score = by_law(standing.response);
+  peak.noise_score = by_law(standing.response - standing.noise.share * standing.side_lobe);
   peak.clutter_score = std::min<double>(in_clutter, peak.noise_score);
   const double credited =
       std::max(in_clutter, std::min(guarded, in_clutter + std::max(kNoiseCredit * standing.noise.share,

@@ -19,8 +19,13 @@ std::span<Candidate> select_for_review(const Level& frame, std::span<Candidate> 
   });
 }
 
-float reviewed_score(const RateCurve& curve, double log_odds, float clutter_score, float noise_score) {
-  return std::fmin(std::fmax(curve.score_at(log_odds), std::min(clutter_score, kReviewedScore)), noise_score);
+float reviewed_score(const RateCurve& curve, double log_odds, const Candidate& peak) {
+  // The curve ends where the training frames ran out of false peaks. Where noise rules, what the trees are
+  // that sure of goes on quickly towards the closed form, so that a strict pfa keeps the clear targets.
+  constexpr double kSure = 7.75, kSteeper = 6;
+  const double score = curve.score_at(log_odds);
+  const double raised = score + kSteeper * peak.standing.noise.share * std::max(score - kSure, 0.0);
+  return std::fmin(std::fmax(raised, std::min(peak.clutter_score, kReviewedScore)), peak.noise_score);
 }
 
 void review(const Verifier::Model& model, const NoiseMap& noise, std::span<Candidate> peaks, Review rules,
@@ -30,7 +35,7 @@ void review(const Verifier::Model& model, const NoiseMap& noise, std::span<Candi
       model.log_odds_of(noise, peaks, describe(noise, peaks, rules.sized, threads));
   for (std::size_t i = 0; i < peaks.size(); ++i) {
     Candidate& peak = peaks[i];
-    peak.score = reviewed_score(model.curve, odds[i], peak.clutter_score, peak.noise_score);
+    peak.score = reviewed_score(model.curve, odds[i], peak);
     if (rules.scope == Review::Scope::credit)
       peak.score = std::clamp(peak.score, peak.clutter_score, peak.first_score);
   }

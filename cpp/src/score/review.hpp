@@ -25,7 +25,7 @@ struct Review {
 std::span<Candidate> select_for_review(const Level& frame, std::span<Candidate> peaks, Review rules);
 
 /// The score of a reviewed peak. It does not fall below those of like height that the trees never see.
-float reviewed_score(const RateCurve& curve, double log_odds, float clutter_score, float noise_score);
+float reviewed_score(const RateCurve& curve, double log_odds, const Candidate& peak);
 
 /// Rescores peaks of one sign.
 void review(const Verifier::Model& model, const NoiseMap& noise, std::span<Candidate> peaks, Review rules,

@@ -121,14 +121,12 @@ void Samples::label(std::span<Candidate> peaks, Labels& labels, std::vector<Samp
     sample.frame = frames - 1;
     sample.object = labels.object_of(spots[i][0], peak.sign);
     sample.is_target = labels.is_target(sample.object);
-    sample.first_score = peak.first_score;
-    sample.clutter_score = peak.clutter_score;
-    sample.noise_score = peak.noise_score;
+    sample.peak = peak;
     sample.default_score = std::min(peak.first_score, kHighestSpikeScore);
     sample.reviewed = place >= 0;
     if (!sample.reviewed) continue;
     std::copy_n(features.row(place), kFeatures, sample.features.begin());
-    sample.default_score = reviewed_score(shipped.curve, usual[place], peak.clutter_score, peak.noise_score);
+    sample.default_score = reviewed_score(shipped.curve, usual[place], peak);
     sample.start_log_odds = start[place];
     sample.lead = start_.has_v1() ? 0 : lead_of(peak);
     sample.teaches =
@@ -140,7 +138,7 @@ void Samples::label(std::span<Candidate> peaks, Labels& labels, std::vector<Samp
 void Samples::keep(std::span<Sample> found, Index objects) {
   std::vector<float> best(objects);
   for (const Sample& sample : found) {
-    best[sample.object] = std::max(best[sample.object], sample.first_score);
+    best[sample.object] = std::max(best[sample.object], sample.peak.first_score);
   }
   for (Sample& sample : found) {
     const Index i = std::exchange(sample.object, objects_ + sample.object);

@@ -10,11 +10,11 @@ namespace dimtarget::train {
 /// A peak of a labelled frame.
 struct Sample {
   std::array<float, kFeatures> features{};
+  Candidate peak;
   Index frame;
-  Index object;  ///< the same for the peaks on one target, and for those that make one false detection
-  float weight;  ///< in the loss
-  float first_score, clutter_score, noise_score;
-  float default_score;   ///< with no verifier
+  Index object;         ///< the same for the peaks on one target, and for those that make one false detection
+  float weight;         ///< in the loss
+  float default_score;  ///< with no verifier
   float start_log_odds;  ///< of the model to refine
   float lead;            ///< the part of those that the trees leave alone
   bool is_target, from_variant;

@@ -119,8 +119,7 @@ VerifierReport report_on(const Samples& samples, const std::vector<Rated>& odds,
   std::vector<Rated> before, after;
   for (const auto& [sample, value] : odds) {
     before.push_back({sample, sample->default_score});
-    after.push_back({sample, sample->reviewed ? reviewed_score(model.curve, value, sample->clutter_score,
-                                                               sample->noise_score)
+    after.push_back({sample, sample->reviewed ? reviewed_score(model.curve, value, sample->peak)
                                               : sample->default_score});
   }
   return {.frames = samples.frames,
