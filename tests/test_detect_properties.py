@@ -47,7 +47,8 @@ def test_any_numbers_give_a_well_formed_table_and_stay_as_they_are(image, polari
         image, pfa=1e-3, polarity=polarity, spatial_dims=image.ndim, return_summary=True
     )
     assert_well_formed(found, summary, image.shape, least_score=3)
-    if image.ndim < 3 or np.all(abs(image.astype(float)) < 1e30):  # a volume's unit is that of one plane
+    sizes = abs(image[np.isfinite(image) & (image != 0)].astype(float))
+    if sizes.size == 0 or sizes.max() / 1e20 < sizes.min():  # as far as single precision spans, with room
         assert summary.valid_pixels == np.isfinite(image).sum()
     assert image.tobytes() == before
 

@@ -43,10 +43,11 @@ def test_what_lies_far_off_hides_nothing(far_off):
     found = dt.detect(far_off(image))
     assert_mostly(found[found["row"] < 220], spots, share=0.97, extra=1)
 
-    # Points near the threshold show any change in full, and these are over 300 pixels away.
+    # Points near the threshold show any change in full, and these are over 300 pixels away. The shading is
+    # there because a frame that is level throughout gains 1 dB.
     faint = plant(noise(SHAPE, 1), spots, 4.5, 0.8)
-    alone, beside = (dt.detect(np.vstack([faint, x]), pfa=1e-3) for x in (image, far_off(image)))
-    assert np.median(nearest(alone, spots)["score"] - nearest(beside, spots)["score"]) < 0.75
+    alone, beside = (dt.detect(np.vstack([faint, x]) + np.arange(400) / 50, pfa=1e-3) for x in (image, far_off(image)))
+    assert np.median(nearest(alone, spots)["score"] - nearest(beside, spots)["score"]) < 0.3
 
 
 @pytest.mark.parametrize(("height", "width"), [(2.5, 1), (5, 0.6), (5, 2.5), (30, 1.2), (300, 1.5)])

@@ -40,9 +40,9 @@ Candidates Engine::search(const Pyramid& image, const SearchPlan& plan, double l
   map_noise(image, plan, streaming);
 
   const Budget each_sign{least_score, 1.0 / plan.signs.size()};
-  const bool reviewed = plan.review.scope != Review::Scope::none;
   const double needed = each_sign.own_least();
-  const LeastScores least{needed, reviewed ? std::min<double>(needed, kReviewedScore) : needed};
+  const LeastScores least{
+      needed, plan.review.scope == Review::Scope::all ? std::min<double>(needed, kReviewedScore) : needed};
   Candidates peaks = find_blobs(plan, least, summary);
   matches_.resize(plan.matches.size());
   for (std::size_t i = 0; i < matches_.size(); ++i) {
@@ -52,7 +52,7 @@ Candidates Engine::search(const Pyramid& image, const SearchPlan& plan, double l
                       std::back_inserter(peaks));
   }
   std::erase_if(peaks, [&](const Candidate& c) { return c.first_score < least.first; });
-  if (reviewed) review_each_sign(plan, peaks);
+  if (plan.review.scope != Review::Scope::none) review_each_sign(plan, peaks);
 
   std::erase_if(peaks, [&](const Candidate& peak) { return peak.score < needed; });
   for (Candidate& peak : peaks) peak.score = each_sign.final_score(peak.score);

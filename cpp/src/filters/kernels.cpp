@@ -10,8 +10,8 @@ using namespace filters;
 void add_boxes(Rows<const double> integral, const WeightedBox* boxes, int count, Sink to, Index rows,
                Index cols) {
   constexpr int kWidth = kLanes / 2;
-  using Doubles = double __attribute__((vector_size(8 * kWidth), aligned(8), may_alias));
-  using Narrow = float __attribute__((vector_size(4 * kWidth), aligned(4), may_alias));
+  typedef double Doubles __attribute__((vector_size(8 * kWidth), aligned(8), may_alias));
+  typedef float Narrow __attribute__((vector_size(4 * kWidth), aligned(4), may_alias));
   constexpr int kVectors = kMaxLanes / kWidth;
   const auto at = [&](Index r, Index c) { return reinterpret_cast<const Doubles*>(integral[r] + c); };
   for (Index r = 0; r < rows; ++r) {

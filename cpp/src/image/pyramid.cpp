@@ -53,7 +53,8 @@ void read_frame(Level& level, const ImageView& pixels, const std::optional<Image
     };
     const Sink values = level.pixels.at(tile.row, tile.col);
     kernels.convert(part(pixels), survey.offset, 1 / survey.unit, values);
-    if (kernels.clamp(values, tile.rows, tile.cols, kValueLimit) && !mask) return;
+    const bool bounded = pixels.type <= PixelType::i16;
+    if ((bounded || kernels.clamp(values, tile.rows, tile.cols, kValueLimit)) && !mask) return;
     thread_local Patch masked;
     if (mask) kernels.convert(part(*mask), 0, 1, masked.cover(tile));
     holes += mark_holes(level, tile, mask ? &masked : nullptr);

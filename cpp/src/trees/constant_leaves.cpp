@@ -3,7 +3,7 @@
 namespace dimtarget::trees {
 
 void ConstantLeaves::accumulate(std::span<const Row> rows, Variables variables, double* histograms) const {
-  using Sums = double __attribute__((vector_size(kSums * sizeof(double)), aligned(8), may_alias));
+  typedef double Sums __attribute__((vector_size(kSums * sizeof(double)), aligned(8), may_alias));
   constexpr Index kChunk = 512;
   Sums terms[kChunk];
   for (Index first = 0; first < std::ssize(rows); first += kChunk) {

@@ -7,7 +7,8 @@ namespace {
 
 using namespace trees;
 
-using Doubles = double __attribute__((vector_size(4 * kLanes), aligned(8), may_alias));
+// A typedef, since Clang drops the alignment from a `using`.
+typedef double Doubles __attribute__((vector_size(4 * kLanes), aligned(8), may_alias));
 constexpr int kDoubleLanes = kLanes / 2;
 constexpr int kAnyLeaves = 0;
 
