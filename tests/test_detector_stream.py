@@ -147,6 +147,13 @@ def test_moving_only_drops_the_stars(drift, count):
     assert (distances(found, path).min(axis=0) > 2.5).sum() <= 4
 
 
+def test_stars_that_brighten_are_not_movers():
+    rng = np.random.default_rng(0)
+    stars, peaks, phases = grid(SHAPE, 40), rng.uniform(20, 80, 20), rng.uniform(0, 6, 20)
+    clip = [plant(noise(SHAPE, i), stars, peaks * (1 + 0.2 * np.sin(phases + i / 6)), 1.3) for i in range(40)]
+    assert len(dt.detect(np.stack(clip), moving_only=True)) <= 8
+
+
 def test_a_bright_target_leaves_no_trail_of_either_sign():
     path = [(30 + 2.0 * i, 20 + 3.0 * i) for i in range(40)]
     found = dt.detect(

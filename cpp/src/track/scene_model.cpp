@@ -24,6 +24,41 @@ void remove_stripes(Level& change, float limit, Threads threads) {
   });
 }
 
+auto values_of(const Plane<float>& image) {
+  return [&image](Index r, Index c) { return image[r][c]; };
+}
+
+/// Times the number of pixels.
+template <class A, class B>
+double covariance(const Rect& window, const A& a, const B& b) {
+  double sum_a = 0, sum_b = 0, products = 0;
+  window.for_each([&](Index r, Index c) {
+    const double x = a(r, c), y = b(r, c);
+    sum_a += x, sum_b += y, products += x * y;
+  });
+  return products - sum_a * sum_b / window.area();
+}
+
+/// Whether the scene has its top within `place` on a point, and the frame differs there by a smaller change
+/// of the same shape: a star that has grown brighter or fainter.
+bool is_fixed_spot(const Level& frame, const Plane<float>& mean, Rect place) {
+  place = place & frame.area();
+  Index row = place.row, col = place.col;
+  place.for_each([&](Index r, Index c) {
+    if (mean[r][c] > mean[row][col]) row = r, col = c;
+  });
+  const Rect window = Rect::around(row, col, 3) & frame.area();
+  const auto scene = values_of(mean);
+  const auto change = [&](Index r, Index c) { return frame.pixels[r][c] - mean[r][c]; };
+  const auto point = [&](Index r, Index c) { return std::exp(-std::norm(Point(r - row, c - col)) / 3.5); };
+  const double of_scene = covariance(window, scene, scene);
+  const auto likeness = [&](const auto& other) {
+    return covariance(window, scene, other) / std::sqrt(of_scene * covariance(window, other, other));
+  };
+  return covariance(window, change, change) < of_scene && std::abs(likeness(change)) > 0.3 &&
+         likeness(point) > 0.8;
+}
+
 }  // namespace
 
 void SceneModel::start(const Level& frame) {
@@ -108,12 +143,10 @@ bool SceneModel::vouches_for(const Level& frame, Point position, double sigma) {
   });
   if (resampled_ && change < 0.04f * (high - low)) return false;
 
+  if (is_fixed_spot(frame, mean_, centre.grown(std::lround(sigma)))) return false;
   const Rect window = centre.grown(std::lround(1 + 2 * sigma)) & frame.area();
   const auto variance = [&](const Plane<float>& image) {
-    double sum = 0, squares = 0;
-    window.for_each(
-        [&](Index r, Index c) { sum += image[r][c], squares += double{image[r][c]} * image[r][c]; });
-    return squares - sum * sum / window.area();
+    return covariance(window, values_of(image), values_of(image));
   };
   const double ratio = variance(mean_) / variance(frame.pixels);
   if (ratio > 3) forget(window);

@@ -17,7 +17,8 @@ class SceneModel {
   void update(const Level& frame, const Alignment& alignment, Level& change, Threads threads);
 
   /// Whether a peak of the change can be a target: it is well inside the known scene, and it is not the ghost
-  /// of something that has left, which the scene would show and the frame would not. Forgets a clear ghost.
+  /// of something that has left, which the scene would show and the frame would not. Nor is it a fixed thing
+  /// that has brightened. Forgets a clear ghost.
   bool vouches_for(const Level& frame, Point position, double sigma);
 
   /// Takes back what the last update learned in `area`, where a mover is.
