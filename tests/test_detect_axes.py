@@ -1,5 +1,8 @@
 """Bands, volumes and signals."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -129,3 +132,22 @@ def test_signals():
     assert stats.poisson.ppf(0.01, 20) < count < stats.poisson.ppf(0.99, 80)
     sweeps = np.stack([plant(noise((500,), i), [(100 + 2 * i,)]) for i in range(6)])
     assert positions(dt.detect(sweeps, spatial_dims=1))[:, 1].round().tolist() == list(range(100, 112, 2))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory in kilobytes")
+def test_a_long_signal_takes_little_memory_and_has_no_seams():
+    spots = [(2.0**16 * i + offset,) for i, offset in enumerate([-0.8, -0.2, 0, 4096, 30000], 1)]
+    signal = plant(noise((400_000,)), spots, 30, 1.5)
+    signal[1000:1100] = np.nan
+    found, summary = dt.detect(signal, pfa=1e-8, return_summary=True)
+    assert_exactly(found, [(0, col) for (col,) in spots], within=0.3)
+    assert summary.valid_pixels == 399_900
+
+    script = """
+import resource, numpy as np, dimtarget as dt
+signal = np.random.default_rng(0).standard_normal(8_000_000, np.float32)
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+dt.detect(signal)
+print(1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / signal.size)
+"""
+    assert float(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout) < 9

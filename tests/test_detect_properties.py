@@ -48,7 +48,9 @@ def test_any_numbers_give_a_well_formed_table_and_stay_as_they_are(image, polari
     )
     assert_well_formed(found, summary, image.shape, least_score=3)
     sizes = abs(image[np.isfinite(image) & (image != 0)].astype(float))
-    if sizes.size == 0 or sizes.max() / 1e20 < min(sizes.min(), 1e17):  # as far as single precision spans, with room
+    if sizes.size == 0 or sizes.max() / 1e20 < min(
+        sizes.min(), 1e17
+    ):  # as far as single precision spans, with room
         assert summary.valid_pixels == np.isfinite(image).sum()
     assert image.tobytes() == before
 

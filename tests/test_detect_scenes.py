@@ -46,7 +46,9 @@ def test_what_lies_far_off_hides_nothing(far_off):
     # Points near the threshold show any change in full, and these are over 300 pixels away. The shading is
     # there because a frame that is level throughout gains 1 dB.
     faint = plant(noise(SHAPE, 1), spots, 4.5, 0.8)
-    alone, beside = (dt.detect(np.vstack([faint, x]) + np.arange(400) / 50, pfa=1e-3) for x in (image, far_off(image)))
+    alone, beside = (
+        dt.detect(np.vstack([faint, x]) + np.arange(400) / 50, pfa=1e-3) for x in (image, far_off(image))
+    )
     assert np.median(nearest(alone, spots)["score"] - nearest(beside, spots)["score"]) < 0.3
 
 

@@ -2,6 +2,7 @@
 
 import mmap
 import pickle
+import subprocess
 import sys
 from pathlib import Path
 
@@ -214,3 +215,24 @@ def test_it_pickles_as_its_options():
     assert repr(detector) == "Detector(pfa=0.0001, polarity='dark')"
     assert_exactly(detector.push(plant(noise((40, 40)), [(20, 20)], -20)), [(20, 20)], extra=1)
     assert detector.summary.expected_false == pytest.approx(0.16)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("spare_megabytes", [20, 60, 120])
+def test_after_a_memory_error_it_refuses_and_stills_go_on(spare_megabytes):
+    script = f"""
+import mmap, resource, numpy as np, pytest, dimtarget as dt
+frame = np.random.default_rng(0).standard_normal((4000, 4000), np.float32)
+small = frame[:200, :200].copy()
+wanted, detector = dt.detect(small, pfa=1e-3, threads=1), dt.Detector(threads=1)
+size = int(open("/proc/self/statm").read().split()[0]) * mmap.PAGESIZE
+resource.setrlimit(resource.RLIMIT_AS, (size + {spare_megabytes} * 2**20, -1))
+pytest.raises(MemoryError, detector.push, frame)
+pytest.raises(MemoryError, dt.detect, frame[:2400, :3840], variance=frame[:2400, :3840], threads=1)
+resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+pytest.raises(RuntimeError, detector.push, frame).match("out of memory")
+detector.reset()
+detector.push(small)
+assert dt.detect(small, pfa=1e-3, threads=1).tobytes() == wanted.tobytes()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)

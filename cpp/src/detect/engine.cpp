@@ -7,6 +7,12 @@
 #include "score/review.hpp"
 
 namespace dimtarget {
+namespace {
+
+// The margins of a thin image are most of its memory, so a long one is searched in overlapping pieces.
+constexpr Index kThinRows = 16, kPiece = 1 << 16, kOverlap = 1 << 12;
+
+}  // namespace
 
 bool is_blank(const Pyramid& frame, Summary& summary) {
   summary.valid_pixels = frame[0].valid_pixels();
@@ -24,6 +30,8 @@ Result Engine::detect(const Channel& channel, const SearchPlan& plan, Budget bud
     for (Detection& row : result.detections) std::swap(row.row, row.col);
     return result;
   }
+  if (channel.pixels.rows < kThinRows && channel.pixels.cols > kPiece + 2 * kOverlap)
+    return detect_in_pieces(channel, plan, budget);
   Result result;
   still_.read(channel, plan.threads);
   if (is_blank(still_, result.summary)) return result;
@@ -33,6 +41,26 @@ Result Engine::detect(const Channel& channel, const SearchPlan& plan, Budget bud
   objects.add(measurable(), std::move(peaks), plan.review.demote_spikes, plan.threads);
   result.detections = std::move(objects).rows();
   return result;
+}
+
+Result Engine::detect_in_pieces(const Channel& strip, const SearchPlan& plan, Budget budget) {
+  Result whole;
+  const Index length = strip.pixels.cols;
+  for (Index first = 0; first < length; first += kPiece) {
+    const Index left = std::max<Index>(first - kOverlap, 0),
+                right = std::min(first + kPiece + kOverlap, length);
+    const Result piece = detect(strip.columns(left, right - left), plan, budget);
+    for (Detection row : piece.detections) {
+      row.col += left;
+      if (row.col >= first - 0.5 && row.col < first + kPiece - 0.5) whole.detections.push_back(row);
+    }
+    const Index valid =
+        whole.summary.valid_pixels + still_[0].count_valid({0, first - left, strip.pixels.rows, kPiece});
+    if (first == 0 || piece.summary.reason.empty()) whole.summary = piece.summary;
+    whole.summary.valid_pixels = valid;
+  }
+  std::ranges::stable_sort(whole.detections, std::greater{}, &Detection::score);
+  return whole;
 }
 
 Candidates Engine::search(const Pyramid& image, const SearchPlan& plan, double least_score, Summary& summary,

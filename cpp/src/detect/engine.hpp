@@ -30,6 +30,7 @@ class Engine {
   const NoiseMap& noise() const { return noise_; }
 
  private:
+  Result detect_in_pieces(const Channel& strip, const SearchPlan& plan, Budget budget);
   void map_noise(const Pyramid& image, const SearchPlan& plan, const std::optional<Streaming>& streaming);
   Candidates find_blobs(const SearchPlan& plan, LeastScores least, Summary& summary) const;
   void review_each_sign(const SearchPlan& plan, Candidates& peaks) const;

@@ -100,6 +100,14 @@ void fill_holes(Level& level, Threads threads) {
   });
 }
 
+template <class View>
+Channel viewed(const Channel& channel, const View& view) {
+  const auto if_any = [&](const std::optional<ImageView>& map) {
+    return map ? std::optional(view(*map)) : std::nullopt;
+  };
+  return {view(channel.pixels), if_any(channel.mask), if_any(channel.variance)};
+}
+
 }  // namespace
 
 Index Level::count_valid(const Rect& window) const {
@@ -133,11 +141,10 @@ void Level::read_validity(const Rect& window, Patch& validity, Index spread) con
   }
 }
 
-Channel Channel::transposed() const {
-  const auto turned = [](const std::optional<ImageView>& view) {
-    return view ? std::optional(view->transposed()) : std::nullopt;
-  };
-  return {pixels.transposed(), turned(mask), turned(variance)};
+Channel Channel::transposed() const { return viewed(*this, std::mem_fn(&ImageView::transposed)); }
+
+Channel Channel::columns(Index first, Index count) const {
+  return viewed(*this, [&](const ImageView& view) { return view.crop(0, first, view.rows, count); });
 }
 
 Level& Pyramid::read(const Channel& channel, Threads threads) {

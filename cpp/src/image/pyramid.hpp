@@ -15,6 +15,7 @@ struct Channel {
   std::optional<ImageView> variance{};  ///< in any unit; pixels become holes unless it is positive and finite
 
   Channel transposed() const;
+  Channel columns(Index first, Index count) const;
 };
 
 /// A frame at one resolution, in the units of its survey.
