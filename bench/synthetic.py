@@ -116,7 +116,7 @@ def scene(rng: Rng) -> tuple[Image, Boxes, float]:
         light = next(
             fields.Scene(shape, targets=0, noise=0, seed=int(rng.integers(1000, 10**9))).frames(1)
         ).image
-        light, where = light / log_uniform(rng, 0.7, 6), 8 * (rng.random(shape) < 0.1)
+        light, where = light / log_uniform(rng, 0.7, 6), np.where(rng.random(shape) < 0.1, 8.0, 0)
     counted = kind in ("photons", "cells")
     deviation = np.sqrt(light + 0.7) if counted else np.ones(shape)
     if kind in ("field", "rough"):

@@ -12,6 +12,8 @@ namespace {
 // The margins of a thin image are most of its memory, so a long one is searched in overlapping pieces.
 constexpr Index kThinRows = 16, kPiece = 1 << 16, kOverlap = 1 << 12;
 
+constexpr Index kThinnestReviewed = 7;
+
 }  // namespace
 
 bool is_blank(const Pyramid& frame, Summary& summary) {
@@ -80,7 +82,7 @@ Candidates Engine::search(const Pyramid& image, const SearchPlan& plan, double l
                       std::back_inserter(peaks));
   }
   std::erase_if(peaks, [&](const Candidate& c) { return c.first_score < least.first; });
-  if (plan.review.scope != Review::Scope::none) review_each_sign(plan, peaks);
+  review_each_sign(plan, peaks);
 
   std::erase_if(peaks, [&](const Candidate& peak) { return peak.score < needed; });
   for (Candidate& peak : peaks) peak.score = each_sign.final_score(peak.score);
@@ -123,6 +125,8 @@ Candidates Engine::find_blobs(const SearchPlan& plan, LeastScores least, Summary
 }
 
 void Engine::review_each_sign(const SearchPlan& plan, Candidates& peaks) const {
+  const Rect area = noise_.image()[0].area();  // in a signal, every spot would look like a ridge
+  if (plan.review.scope == Review::Scope::none || std::min(area.rows, area.cols) < kThinnestReviewed) return;
   // A verifier of version 1 never saw a frame of plain noise.
   const bool own = plan.verifier && !(plan.verifier->model().has_v1() && noise_.is_uniform());
   const Verifier::Model& model = (own ? *plan.verifier : Verifier::shipped()).model();
