@@ -18,7 +18,7 @@ RATES = (1e-4, 1e-5)
 
 
 def predictors(data: Data) -> None:
-    """Each with the windowed threshold. The learned ones are trained on 8 frames of irstd1k-train."""
+    """The learned ones are trained on 8 frames of irstd1k-train."""
     examples = list(Data(data.folder, 8).images("irstd1k-train/images").values())
     lags = 0.95 ** abs(np.arange(-4, 5))
     objects = {
@@ -39,7 +39,6 @@ def predictors(data: Data) -> None:
 
 
 def thresholds(data: Data) -> None:
-    """Each on the detector's own whitening."""
     objects = {
         "Gaussian": t.Gaussian(),
         "Windowed, fitted": t.Windowed(),
