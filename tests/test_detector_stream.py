@@ -219,7 +219,7 @@ def test_it_pickles_as_its_options():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize("spare_megabytes", [20, 60, 120])
-def test_after_a_memory_error_it_refuses_and_stills_go_on(spare_megabytes):
+def test_after_a_memory_error_streams_and_stills_go_on(spare_megabytes):
     script = f"""
 import mmap, resource, numpy as np, pytest, dimtarget as dt
 frame = np.random.default_rng(0).standard_normal((4000, 4000), np.float32)
@@ -230,9 +230,8 @@ resource.setrlimit(resource.RLIMIT_AS, (size + {spare_megabytes} * 2**20, -1))
 pytest.raises(MemoryError, detector.push, frame)
 pytest.raises(MemoryError, dt.detect, frame[:2400, :3840], variance=frame[:2400, :3840], threads=1)
 resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
-pytest.raises(RuntimeError, detector.push, frame).match("out of memory")
-detector.reset()
-detector.push(small)
+frame[50:52, 60:62] += 20
+assert detector.push(frame)[0][["frame", "row"]].item() == pytest.approx((0, 50.5), abs=0.2)
 assert dt.detect(small, pfa=1e-3, threads=1).tobytes() == wanted.tobytes()
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=60)

@@ -18,7 +18,7 @@ class Detector {
 
   /// Searches the next frame. `time`, in any unit, keeps velocities right when frames are dropped; give it
   /// for every frame or for none. A frame that is refused, by std::invalid_argument, leaves the detector as
-  /// it was. After std::bad_alloc it refuses all frames, by std::runtime_error.
+  /// it was. After std::bad_alloc it goes on as after a cut: the scene and the tracks start again.
   Result push(const Frame& frame, std::optional<double> time = {});
 
   /// The live tracks, coasting ones included, with their predicted positions and their velocities through the

@@ -61,17 +61,24 @@ class Detector::Stream {
               describe(shape_));
     }
     clock_.check(time);
+    if (interrupted_) start_afresh();
     Clock clock = clock_;
     const double elapsed = clock.advance(time);
 
     const auto main = [&](const Channel& channel, Budget budget) {
       return clip_.run(channel, budget, elapsed);
     };
-    Result result = search_.run(frame, main, others_);
-    for (Detection& row : result.detections) row.frame = clock_.frames();
-    if (clip_.last_step().cut) tracker_.clear();
-    clip_.mark_moving(tracker_.link(result.detections, clip_.last_step().motion, elapsed,
-                                    frame.pixels.rows * frame.pixels.cols));
+    Result result;
+    try {
+      result = search_.run(frame, main, others_);
+      for (Detection& row : result.detections) row.frame = clock_.frames();
+      if (clip_.last_step().cut) tracker_.clear();
+      clip_.mark_moving(tracker_.link(result.detections, clip_.last_step().motion, elapsed,
+                                      frame.pixels.rows * frame.pixels.cols));
+    } catch (const std::bad_alloc&) {
+      interrupted_ = true;
+      throw;
+    }
 
     shape_ = shape_of(frame);
     clock_ = clock;
@@ -81,12 +88,21 @@ class Detector::Stream {
   std::vector<Track> tracks() const { return tracker_.describe(clock_.period()); }
 
  private:
+  /// Some stages have seen a frame that others have not, so all go on as after a cut.
+  void start_afresh() {
+    clip_ = ClipSearch(search_.plan(), search_.options().moving_only);
+    others_ = {};
+    tracker_.clear();
+    interrupted_ = false;
+  }
+
   FrameSearch search_;
   ClipSearch clip_;
   Engine others_;
   Tracker tracker_;
   Clock clock_;
   Shape shape_;
+  bool interrupted_ = false;
 };
 
 Detector::Detector(Options options) : stream_(std::make_unique<Stream>(std::move(options))) {}
@@ -94,17 +110,8 @@ Detector::Detector(Detector&&) noexcept = default;
 Detector& Detector::operator=(Detector&&) noexcept = default;
 Detector::~Detector() = default;
 
-Result Detector::push(const Frame& frame, std::optional<double> time) {
-  if (!stream_)
-    throw std::runtime_error("the detector ran out of memory in an earlier frame: start a new one");
-  try {
-    return stream_->push(frame, time);
-  } catch (const std::bad_alloc&) {
-    stream_.reset();  // some stages have seen the frame, and some have not
-    throw;
-  }
-}
+Result Detector::push(const Frame& frame, std::optional<double> time) { return stream_->push(frame, time); }
 
-std::vector<Track> Detector::tracks() const { return stream_ ? stream_->tracks() : std::vector<Track>{}; }
+std::vector<Track> Detector::tracks() const { return stream_->tracks(); }
 
 }  // namespace dimtarget

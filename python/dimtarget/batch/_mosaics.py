@@ -14,7 +14,7 @@ from dimtarget.batch._search import FrameResult
 from dimtarget.io import Window
 
 MIN_TILE = 128
-_OVERLAP = 128  # pixels on each side: the reach of the coarsest filter, for targets of the default sizes
+_OVERLAP = 256  # pixels on each side: as far as the trees look, for targets of the default sizes
 _GRID = 64  # windows start on multiples of this, so that their pyramids sample as the whole image's would
 _SLACK = 8  # how far apart two tiles may place one target
 _SAME_PLACE = 1.5  # pixels, or half the target's size if that is more
