@@ -1,7 +1,7 @@
 """Regenerate what the detector has learned from data.
 
-`tables` writes cpp/src/score/fitted.hpp, and `model` the shipped trees. Build the library after each,
-since the trees are grown on the peaks that the tables let through.
+`tables` writes cpp/src/score/fitted.hpp, `model` the shipped trees, and `paths` cpp/src/track/fitted.hpp.
+Build the library after each, since the trees are grown on the peaks that the tables let through.
 """
 
 import argparse
@@ -19,12 +19,13 @@ from sklearn.linear_model import LogisticRegression
 import synthetic
 from common import Data
 from dimtarget import Verifier, io
-from dimtarget._core.detect import find_peaks
+from dimtarget._core.detect import find_paths, find_peaks
 from dimtarget._targets import BOX_COLUMNS
 from variants import Boxes, Image, Rng, log_uniform, recorded, reframed, variants, with_points
 
 ROOT = Path(__file__).parents[1]
 TABLES = ROOT / "cpp/src/score/fitted.hpp"
+PATHS = ROOT / "cpp/src/track/fitted.hpp"
 MODEL = ROOT / "python/dimtarget/models/infrared.dtm"
 CLIP_STEP, CLIP_LENGTH = 150, 12  # frames
 RARITIES = (3.3, 4, 4.5, 5, 5.7)  # as in first_score.hpp
@@ -199,16 +200,58 @@ inline constexpr double kBlobPeakDensity = {blob_peak_density(rng):.2g};
 """)
 
 
+def path_weights(ends: NDArray[Any], is_target: NDArray[np.bool_], pixels: int) -> str:
+    """The log-odds of a logistic fit, scaled so that they give the rate of false paths."""
+    terms = np.c_[ends["height"], ends["travel"], ends["age"]]
+    weights = LogisticRegression().fit(terms, is_target).coef_[0]
+    false = np.sort(terms[~is_target] @ weights)[::-1]
+    ranks = np.geomspace(10, len(false) / 4, 8).astype(int)
+    slope, intercept = np.polyfit(false[ranks], np.log10(pixels / ranks), 1)
+    return braced([*slope * weights, intercept])
+
+
+def fit_paths(data: Path) -> None:
+    """On both sets, which have about as many frames here."""
+    clips = [*sorted((data / "thermal-train").glob("*.mp4"))[::24], *sorted((data / "aircraft").glob("*/"))]
+    found, labels, pixels = [], [], 0
+    for clip in clips:
+        truth = io.read_truth(clip.with_suffix(".csv"))
+        frames = [np.atleast_3d(x).mean(axis=-1).round() for x in itertools.islice(io.frames(clip), 100)]
+        found.append(find_paths(frames))
+        for end in found[-1]:
+            boxes = boxes_of(truth, io.FrameKey(clip.stem, int(end["frame"])))
+            labels.append((abs(boxes[:, :2] - (end["row"], end["col"])) <= boxes[:, 2:] / 2 + 2).all(1).any())
+        pixels += len(frames) * frames[0].size
+    ends, is_target = np.concatenate(found), np.array(labels)
+    in_frame, in_change = (
+        path_weights(ends[mine], is_target[mine], pixels) for mine in (~ends["in_change"], ends["in_change"])
+    )
+    PATHS.write_text(f"""#pragma once
+
+// Written by `python bench/fit.py DATA paths`, from real thermal clips.
+
+#include "track/paths.hpp"
+
+namespace dimtarget::fitted {{
+
+inline constexpr PathTerms kPathInFrame{in_frame};
+inline constexpr PathTerms kPathInChange{in_change};
+
+}}  // namespace dimtarget::fitted
+""")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds irstd1k-train and thermal-train")
-    parser.add_argument("part", choices=["tables", "model"])
+    parser.add_argument("data", type=Path, help="the data folder")
+    parser.add_argument("part", choices=["tables", "model", "paths"])
     args = parser.parse_args()
+    if args.part == "paths":
+        return fit_paths(args.data)
     frames = list(sensors(args.data, np.random.default_rng(0)))
     if args.part == "tables":
-        fit_tables(args.data, frames, np.random.default_rng(1))
-    else:
-        fit_model(frames, np.random.default_rng(1))
+        return fit_tables(args.data, frames, np.random.default_rng(1))
+    return fit_model(frames, np.random.default_rng(1))
 
 
 if __name__ == "__main__":

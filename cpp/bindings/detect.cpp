@@ -28,6 +28,15 @@ Frame frame_of(const py::array& pixels, const std::optional<py::array>& mask,
   return frame;
 }
 
+std::vector<ImageView> views_of(const std::vector<py::array>& frames) {
+  std::vector<ImageView> views(frames.size());
+  std::ranges::transform(frames, views.begin(), [](const py::array& frame) {
+    if (frame.ndim() != 2) throw py::value_error("each frame must be 2-D");
+    return view_of(frame);
+  });
+  return views;
+}
+
 template <class Row>
 py::array_t<Row> table_of(const std::vector<Row>& rows) {
   return py::array_t<Row>(std::ssize(rows), rows.data());
@@ -102,11 +111,12 @@ void bind_detect(py::module_&& module) {
   module.def("detect", detect, ReleaseGil());
   PYBIND11_NUMPY_DTYPE(Peak, row, col, is_blob, depth, response, near_clutter, wide_clutter, isolation,
                        over_clutter, over_noise, noise_share, score);
+  PYBIND11_NUMPY_DTYPE(PathEnd, frame, row, col, in_change, height, travel, age);
   module.def("find_peaks", [](const std::vector<py::array>& frames, double least_score) {
-    std::vector<ImageView> views(frames.size());
-    std::ranges::transform(frames, views.begin(), [](const py::array& frame) { return view_of(frame, 0); });
-    return table_of(find_peaks(views, least_score));
+    return table_of(find_peaks(views_of(frames), least_score));
   });
+  module.def("find_paths",
+             [](const std::vector<py::array>& frames) { return table_of(find_paths(views_of(frames))); });
   module.def("score_map", score_map, ReleaseGil());
   py::class_<Calibrator>(module, "Calibrator")
       .def(py::init<Options>())

@@ -78,6 +78,17 @@ struct Peak {
 /// them. With several frames, they are those of the last one's change from the scene.
 std::vector<Peak> find_peaks(const std::vector<ImageView>& frames, double least_score);
 
+/// A path through clutter, as it stands in one frame.
+struct PathEnd {
+  std::int64_t frame;
+  double row, col;
+  bool in_change;             ///< or else in the frames themselves
+  float height, travel, age;  ///< the terms of its score
+};
+
+/// The bright paths of a clip that get a score where structure rules.
+std::vector<PathEnd> find_paths(const std::vector<ImageView>& frames);
+
 /// Gathers labelled frames one at a time. It keeps the features of their peaks, and no pixels.
 class VerifierTrainer {
  public:

@@ -10,10 +10,14 @@ using namespace filters;
 void add_boxes(Rows<const double> integral, const WeightedBox* boxes, int count, Sink to, Index rows,
                Index cols) {
   constexpr int kWidth = kLanes / 2;
-  typedef double Doubles __attribute__((vector_size(8 * kWidth), aligned(8), may_alias));
-  typedef float Narrow __attribute__((vector_size(4 * kWidth), aligned(4), may_alias));
+  using Doubles = double __attribute__((vector_size(8 * kWidth)));
+  using Narrow = float __attribute__((vector_size(4 * kWidth)));
   constexpr int kVectors = kMaxLanes / kWidth;
-  const auto at = [&](Index r, Index c) { return reinterpret_cast<const Doubles*>(integral[r] + c); };
+  const auto at = [&](Index r, Index c, int v) {
+    Doubles values;
+    __builtin_memcpy(&values, integral[r] + c + v * kWidth, sizeof values);
+    return values;
+  };
   for (Index r = 0; r < rows; ++r) {
     for (Index c = 0; c < cols; c += kMaxLanes) {
       Doubles sums[kVectors] = {};
@@ -24,12 +28,13 @@ void add_boxes(Rows<const double> integral, const WeightedBox* boxes, int count,
 #pragma GCC unroll 8
         for (int v = 0; v < kVectors; ++v) {
           sums[v] += boxes[i].weight *
-                     ((at(bottom, right)[v] - at(bottom, left)[v]) - (at(top, right)[v] - at(top, left)[v]));
+                     ((at(bottom, right, v) - at(bottom, left, v)) - (at(top, right, v) - at(top, left, v)));
         }
       }
 #pragma GCC unroll 8
       for (int v = 0; v < kVectors; ++v) {
-        reinterpret_cast<Narrow*>(to[r] + c)[v] = __builtin_convertvector(sums[v], Narrow);
+        const Narrow values = __builtin_convertvector(sums[v], Narrow);
+        __builtin_memcpy(to[r] + c + v * kWidth, &values, sizeof values);
       }
     }
   }

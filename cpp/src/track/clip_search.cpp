@@ -101,6 +101,16 @@ std::vector<Detection> ClipSearch::find_targets(Budget budget, double elapsed, S
   return std::move(objects).rows();
 }
 
+std::vector<std::pair<Point, PathTerms>> ClipSearch::paths_in(Subject subject) {
+  const History& history = subject == Subject::frame ? in_frame_ : in_change_;
+  if (!has_change_ || history.finders.empty()) return {};
+  auto paths = history.finders[0].in_clutter(history.maps[0]);
+  std::erase_if(paths, [&](const auto& path) {
+    return !scene_.vouches_for(before_[0], path.first, history.maps[0].sigma);
+  });
+  return paths;
+}
+
 void ClipSearch::mark_moving(const std::vector<Detection>& rows) {
   if (!has_change_) return;
   for (const Detection& row : rows) {

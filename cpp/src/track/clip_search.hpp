@@ -26,6 +26,9 @@ class ClipSearch {
   /// Of the last image from the scene; null if it had none.
   const Pyramid* change() const { return has_change_ ? &change_ : nullptr; }
 
+  /// The paths of the first sign that are scored as in clutter, after the last image.
+  std::vector<std::pair<Point, PathTerms>> paths_in(Subject subject);
+
   /// Keeps targets of the last image out of the scene, where they would leave a trail.
   void mark_moving(const std::vector<Detection>& rows);
 

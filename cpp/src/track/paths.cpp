@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "image/suppression.hpp"
+#include "track/fitted.hpp"
 
 namespace dimtarget {
 namespace {
@@ -195,18 +196,35 @@ void PathFinder::measure_persistence(const HeightMap& map, const Motion& motion)
 }
 
 double PathFinder::score(const Path& path, const HeightMap& map) const {
-  const double travel = std::abs(path.state.position - path.origin);
   if (sums_evidence(map, path.state.position)) {
+    const double travel = std::abs(path.state.position - path.origin);
     // What is left of a sharp detail stays put, and a path can slide along what is left of an edge.
     const bool artefact =
         travel < 1.5 || std::ranges::max(path.beside) > 0.25 * path.height + 1.2 / std::sqrt(path.age + 1.0);
     return artefact ? 0 : path.evidence / std::numbers::ln10 + 1.8;
   }
-  if (path.evidence < 5 || (subject_ == Subject::frame && (travel < 0.7 || path.age < 5))) return 0;
-  // Logistic fits on real clips, scaled to the rate of their false paths.
-  const double height = std::log(path.height), distance = std::log(std::min(travel, 8.0) + 0.5);
-  if (subject_ == Subject::frame) return 6 * height + 1.9 * distance - 6.3;
-  return 2.2 * height + 0.7 * distance - 0.25 * std::log1p(std::min(path.age, 30)) + 2.1;
+  const std::optional<PathTerms> terms = terms_of(path);
+  if (!terms) return 0;
+  const PathTerms& weights = subject_ == Subject::frame ? fitted::kPathInFrame : fitted::kPathInChange;
+  return weights.height * terms->height + weights.travel * terms->travel + weights.age * terms->age +
+         weights.one;
+}
+
+std::optional<PathTerms> PathFinder::terms_of(const Path& path) const {
+  const float travel = std::abs(path.state.position - path.origin);
+  if (path.evidence < 5 || (subject_ == Subject::frame && (travel < 0.7f || path.age < 5))) return {};
+  return PathTerms{std::log(static_cast<float>(path.height)), std::log(std::min(travel, 8.0f) + 0.5f),
+                   std::log1p(std::min<float>(path.age, 30))};
+}
+
+std::vector<std::pair<Point, PathTerms>> PathFinder::in_clutter(const HeightMap& map) const {
+  std::vector<std::pair<Point, PathTerms>> found;
+  for (const Path& path : paths_) {
+    const std::optional<PathTerms> terms = terms_of(path);
+    if (terms && path.seen && !sums_evidence(map, path.state.position))
+      found.emplace_back(path.state.position, *terms);
+  }
+  return found;
 }
 
 Candidates PathFinder::advance(HeightMap& map, const Motion& frame_motion, double elapsed,

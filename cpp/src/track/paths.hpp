@@ -13,6 +13,12 @@ enum class Subject {
   change,  ///< the frame less the scene
 };
 
+/// A path's score in clutter is linear in these.
+struct PathTerms {
+  float height, travel, age;  ///< logarithms
+  float one = 1;
+};
+
 /// Track-before-detect: follows many faint guesses at a target, and sums the evidence along each.
 ///
 /// If a target of height d lies at x, the likelihood ratio of a height map T is exp(d T(x) - d^2 / 2). A path
@@ -27,6 +33,9 @@ class PathFinder {
   /// Takes over the next map, `elapsed` frame periods after the last. Gives the paths that score
   /// `least_score`.
   Candidates advance(HeightMap& map, const Motion& motion, double elapsed, double least_score);
+
+  /// The position and the terms of each path that the last map showed, and that is scored as in clutter.
+  std::vector<std::pair<Point, PathTerms>> in_clutter(const HeightMap& map) const;
 
  private:
   struct Path {
@@ -49,6 +58,7 @@ class PathFinder {
   void start_paths(const HeightMap& map, const Motion& motion, double elapsed);
   void thin_out();
   void measure_persistence(const HeightMap& map, const Motion& motion);
+  std::optional<PathTerms> terms_of(const Path& path) const;
   double score(const Path& path, const HeightMap& map) const;
 
   Subject subject_;

@@ -3,13 +3,20 @@
 #include "track/clip_search.hpp"
 
 namespace dimtarget {
+namespace {
 
-std::vector<Peak> find_peaks(const std::vector<ImageView>& frames, double least_score) {
+void check(const std::vector<ImageView>& frames) {
   require(!frames.empty(), "give at least one frame");
   for (const ImageView& frame : frames) {
     require(frame.rows > 0 && frame.cols > 0 && frame.rows == frames[0].rows && frame.cols == frames[0].cols,
             "the frames must have one shape, of at least 1 x 1 pixels");
   }
+}
+
+}  // namespace
+
+std::vector<Peak> find_peaks(const std::vector<ImageView>& frames, double least_score) {
+  check(frames);
   SearchPlan plan({.threads = 1});
   plan.review.scope = Review::Scope::none;
   Summary summary;
@@ -33,6 +40,21 @@ std::vector<Peak> find_peaks(const std::vector<ImageView>& frames, double least_
                      c.first_score});
   }
   return peaks;
+}
+
+std::vector<PathEnd> find_paths(const std::vector<ImageView>& frames) {
+  check(frames);
+  ClipSearch clip(SearchPlan({.threads = 1}), false);
+  std::vector<PathEnd> ends;
+  for (Index i = 0; i < std::ssize(frames); ++i) {
+    clip.run({frames[i]}, {6}, 1);
+    for (const Subject subject : {Subject::frame, Subject::change}) {
+      for (const auto& [at, terms] : clip.paths_in(subject))
+        ends.push_back(
+            {i, at.real(), at.imag(), subject == Subject::change, terms.height, terms.travel, terms.age});
+    }
+  }
+  return ends;
 }
 
 }  // namespace dimtarget
