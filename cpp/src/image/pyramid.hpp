@@ -35,9 +35,10 @@ struct Level {
 
   /// The pixel that is nearest to a position in the frame.
   std::pair<Index, Index> nearest(double row, double col) const {
-    return {std::clamp<Index>(row + 0.5, 0, (pixels.rows() << depth) - 1) >>
-                depth,  // NOLINT(*-roundings): quicker
-            std::clamp<Index>(col + 0.5, 0, (pixels.cols() << depth) - 1) >> depth};  // NOLINT(*-roundings)
+    const auto along = [&](double from_edge, Index length) {
+      return std::clamp<Index>(from_edge, 0, (length << depth) - 1) >> depth;
+    };
+    return {along(row + 0.5, pixels.rows()), along(col + 0.5, pixels.cols())};
   }
 
   bool has(Index row, Index col) const {

@@ -2,7 +2,7 @@
 
 #include "score/features_v1.hpp"
 
-#include <cstring>
+#include <cstddef>
 
 #include "image/curves.hpp"
 #include "image/disc_index.hpp"
@@ -16,18 +16,16 @@ constexpr float kLeastScore = 4;  // of the peaks that were ranked
 /// Fills one peak's features in order.
 class Row {
  public:
-  explicit Row(float* values) : next_(values) {}
+  explicit Row(float* values) : next_(reinterpret_cast<std::byte*>(values)) {}
 
   /// Takes floats, and structs of them.
   template <class... Value>
   void put(const Value&... values) {
-    ((std::memcpy(next_, &values, sizeof values), next_ += sizeof values / kFloatBytes), ...);
+    ((next_ = std::ranges::copy(std::as_bytes(std::span(&values, 1)), next_).out), ...);
   }
 
  private:
-  static constexpr std::size_t kFloatBytes = 4;
-
-  float* next_;
+  std::byte* next_;
 };
 
 /// The contrast of the frame's fourth-strongest spot, or of a later one in proportion if the frame is large.
@@ -169,6 +167,7 @@ Array<float> describe_v1(const NoiseMap& noise, std::span<const Candidate> peaks
   const Overview frame(noise, peaks[0].sign);
   std::vector<Row> rows;
   std::vector<Merits> merits;
+  merits.reserve(peaks.size());
   for (Index i = 0; i < std::ssize(peaks); ++i)
     merits.push_back(describe_peak(noise, frame, peaks[i], rows.emplace_back(features.row(i))));
   describe_ranks(merits, describe_support(peaks, merits, rows), noise.image()[0].valid_pixels(), rows);
