@@ -19,6 +19,12 @@ def as_pixels(array: ArrayLike, name: str = "image", ndim: int | None = None) ->
     return pixels if dtype.isnative else pixels.astype(dtype.newbyteorder("="))
 
 
+def as_values(array: ArrayLike, name: str, ndim: int | None = None) -> NDArray[Any]:
+    """Real numbers with at least one axis. Masked entries become NaN, so that they are not taken for data."""
+    values = np.atleast_1d(as_pixels(array, name, ndim))
+    return np.where(np.ma.getmask(array), np.nan, values) if np.ma.is_masked(array) else values
+
+
 def usable_bands(pixels: NDArray[Any]) -> NDArray[Any]:
     """Without the bands, on the last axis, that are NaN throughout. The core leaves those out too."""
     if pixels.dtype.kind != "f":

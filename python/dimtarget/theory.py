@@ -7,8 +7,9 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dimtarget._arrays import as_values
 from dimtarget._core import predictors as _core
-from dimtarget.fields._arguments import PerAxis, as_values, per_axis
+from dimtarget.fields._arguments import PerAxis, per_axis
 
 __all__ = ["Clutter", "Limit", "limit", "misregistered_deflection", "statistic"]
 

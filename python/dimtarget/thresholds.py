@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dimtarget._arrays import as_values
 from dimtarget._core import predictors as _core
 from dimtarget._resumable import Resumable
-from dimtarget.fields._arguments import as_values
 
 __all__ = ["Decision", "Gaussian", "OneLoop", "Threshold", "TwoLoop", "Windowed"]
 

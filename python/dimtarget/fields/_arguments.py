@@ -5,9 +5,6 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
-from dimtarget._arrays import as_pixels
 
 PerAxis: TypeAlias = float | Sequence[float]
 Shape: TypeAlias = int | Sequence[int]
@@ -28,9 +25,3 @@ def as_seed(seed: int) -> int:
     if not 0 <= operator.index(seed) < 2**64:
         raise ValueError(f"seed must be a whole number from 0 to 2**64 - 1, not {seed}")
     return int(seed)
-
-
-def as_values(array: ArrayLike, name: str, ndim: int | None = None) -> NDArray[Any]:
-    """Real numbers with at least one axis. Masked entries become NaN, so that they are not taken for data."""
-    values = np.atleast_1d(as_pixels(array, name, ndim))
-    return np.where(np.ma.getmask(array), np.nan, values) if np.ma.is_masked(array) else values

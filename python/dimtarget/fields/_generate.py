@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dimtarget._arrays import as_values
 from dimtarget._core import fields as _core
-from dimtarget.fields._arguments import PerAxis, Shape, as_seed, as_shape, as_values, per_axis
+from dimtarget.fields._arguments import PerAxis, Shape, as_seed, as_shape, per_axis
 
 _AR, _DS = _core.AUTOREGRESSIVE, _core.DOUBLY_STOCHASTIC
 

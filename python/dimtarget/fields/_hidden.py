@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dimtarget._arrays import as_values
 from dimtarget._core import fields as _core
-from dimtarget.fields._arguments import PerAxis, as_values, per_axis
+from dimtarget.fields._arguments import PerAxis, per_axis
 from dimtarget.fields._generate import Additive
 
 _PRIOR, _MAP = _core.PRIOR, _core.MAP

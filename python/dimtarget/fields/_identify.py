@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dimtarget._arrays import as_values
 from dimtarget._core import fields as _core
-from dimtarget.fields._arguments import as_values
 from dimtarget.fields._generate import Additive
 from dimtarget.fields._hidden import CorrelationMaps, correlation_maps, segment
 

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dimtarget._arrays import as_values
 from dimtarget._core import fields as _core
-from dimtarget.fields._arguments import as_seed, as_shape, as_values
+from dimtarget.fields._arguments import as_seed, as_shape
 
 if TYPE_CHECKING:
     from dimtarget.io import StrPath

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from dimtarget.fields._arguments import as_values
+from dimtarget._arrays import as_values
 from dimtarget.fields._hidden import posterior
 from dimtarget.fields._identify import Fit, ImageFit
 

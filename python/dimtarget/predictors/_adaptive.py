@@ -9,9 +9,10 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dimtarget._arrays import as_values
 from dimtarget._core import predictors as _core
 from dimtarget._resumable import Resumable
-from dimtarget.fields._arguments import PerAxis, as_values, per_axis
+from dimtarget.fields._arguments import PerAxis, per_axis
 from dimtarget.fields._hidden import as_prior
 from dimtarget.predictors._base import Predictor
 

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dimtarget._arrays import as_values
 from dimtarget._core import image as _core
 from dimtarget._fixed_options import FixedOptions
-from dimtarget.fields._arguments import as_values
 
 
 class Predictor(FixedOptions):
