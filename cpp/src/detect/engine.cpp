@@ -61,7 +61,7 @@ Result Engine::detect_in_pieces(const Channel& strip, const SearchPlan& plan, Bu
     if (first == 0 || piece.summary.reason.empty()) whole.summary = piece.summary;
     whole.summary.valid_pixels = valid;
   }
-  std::ranges::stable_sort(whole.detections, std::greater{}, &Detection::score);
+  sort_by_score(whole.detections);
   return whole;
 }
 

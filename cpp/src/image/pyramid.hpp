@@ -41,6 +41,14 @@ struct Level {
     return {along(row + 0.5, pixels.rows()), along(col + 0.5, pixels.cols())};
   }
 
+  /// The pixel of `window` where sign * value is highest. It stays at (row, col) unless another is higher.
+  std::pair<Index, Index> brightest(const Rect& window, float sign, Index row, Index col) const {
+    window.for_each([&](Index r, Index c) {
+      if (sign * pixels[r][c] > sign * pixels[row][col]) row = r, col = c;
+    });
+    return {row, col};
+  }
+
   bool has(Index row, Index col) const {
     return row >= 0 && col >= 0 && row < pixels.rows() && col < pixels.cols() && !missing[row][col];
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -64,6 +65,9 @@ struct Gate {
 struct ClutterWeights {
   float near;       ///< `wide` has the rest
   float isolation;  ///< on 1 - isolation
+
+  /// The weighted geometric mean of the near and the wide clutter.
+  float clutter_of(const Standing& s) const { return s.wide * std::pow(s.near / s.wide, near); }
 };
 
 }  // namespace dimtarget

@@ -132,8 +132,7 @@ class ContrastScan {
 
     const RingSums wide = contrast_.cells.ring(cell_row, cell_col, Contrast::kCellMargin, 1);
     standing.wide = std::max(clutter_in(wide, sign_, floor_), standing.near / kMostNearOverWide);
-    standing.over_clutter =
-        response / (standing.wide * std::pow(standing.near / standing.wide, weights_.near));
+    standing.over_clutter = response / weights_.clutter_of(standing);
     standing.coverage = static_cast<float>(level_.count_valid(window)) / level_.largest_overlap(window.rows);
 
     // At a border, half an edge or a slope looks like a blob, and real frames have odd first rows.

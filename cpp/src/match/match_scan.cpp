@@ -37,7 +37,7 @@ Candidate candidate_at(const MatchScan::Task& task, const Patch& errors, Index r
       .wide = std::sqrt(match.wide_variance + floor),
       .coverage = static_cast<float>(level.count_valid(window)) / level.largest_overlap(window.rows),
       .over_noise = held / kSlackInNoise};
-  const float clutter = standing.wide * std::pow(standing.near / standing.wide, task.weights.near);
+  const float clutter = task.weights.clutter_of(standing);
   standing.over_clutter =
       std::min(match.response / clutter * std::sqrt(std::sqrt(standing.coverage)), held / kSlackInClutter);
   const TargetShape& shape = task.filter.shape();

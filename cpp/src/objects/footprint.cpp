@@ -74,10 +74,7 @@ class Flood {
 std::optional<Spot> trace_object(const Level& frame, const Spot& spot, float sign) {
   const Rect window = Rect::near(spot.row, spot.col, std::clamp(1.2 * spot.sigma, 1.0, 6.0)) & frame.area();
   if (spot.sigma > 7 || window.area() == 0) return {};
-  Index row = window.row, col = window.col;
-  window.for_each([&](Index r, Index c) {
-    if (sign * frame.pixels[r][c] > sign * frame.pixels[row][col]) row = r, col = c;
-  });
+  const auto [row, col] = frame.brightest(window, sign, window.row, window.col);
   // A spot on top of something larger is a target by itself.
   const Ground ground = ground_around(frame, row, col, sign);
   const float height = sign * frame.pixels[row][col] - ground.level;

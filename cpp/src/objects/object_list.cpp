@@ -19,10 +19,6 @@ bool covers(const Moments& moments, double down, double across, bool same_sign) 
   return (b * down * down - 2 * c * down * across + a * across * across) < 6 * (a * b - c * c);
 }
 
-void sort_by_score(std::vector<Detection>& rows) {
-  std::ranges::stable_sort(rows, std::greater{}, &Detection::score);
-}
-
 float sign_of(const Detection& row) { return row.amplitude > 0 ? 1 : -1; }
 
 }  // namespace
@@ -61,6 +57,10 @@ std::vector<Detection> ObjectList::rows() && {
   for (const Object& object : std::move(objects_).kept()) rows.push_back(object.row);
   sort_by_score(rows);
   return rows;
+}
+
+void sort_by_score(std::vector<Detection>& rows) {
+  std::ranges::stable_sort(rows, std::greater{}, &Detection::score);
 }
 
 std::vector<Detection> joined(const std::vector<Detection>& rows, const std::vector<Detection>& more) {

@@ -49,6 +49,9 @@ class ObjectList {
   Index count_ = 0;
 };
 
+/// Strongest first; equal rows keep their order.
+void sort_by_score(std::vector<Detection>& rows);
+
 /// Joins the rows of two searches of one image.
 std::vector<Detection> joined(const std::vector<Detection>& rows, const std::vector<Detection>& more);
 

@@ -55,10 +55,8 @@ Features::Footing footing_of(const Ring& ring) {
 
 Features::Sharpness sharpness_of(const Level& level, const Outline& spot, float sign) {
   const auto [near_row, near_col] = level.nearest(spot.row, spot.col);
-  Index row = near_row, col = near_col;
-  (Rect::around(row, col, 1) & level.area()).for_each([&](Index r, Index c) {
-    if (sign * level.pixels[r][c] > sign * level.pixels[row][col]) row = r, col = c;
-  });
+  const auto [row, col] =
+      level.brightest(Rect::around(near_row, near_col, 1) & level.area(), sign, near_row, near_col);
   const Source corner = level.pixels.at(row - 3, col - 3);
   using Window = Eigen::Array<float, 8, 8>;  // (column, row)
   const Window x = (sign * Eigen::Map<const Window, 0, Eigen::OuterStride<>>(
@@ -184,7 +182,7 @@ Features describe(const NoiseMap& noise, const Candidate& peak, const Outline& s
   features.sharpness = sharpness_of(image[finest], spot, peak.sign);
 
   const Region& grain = noise.grain(spot.row, spot.col);
-  const float prominence = spot.height * std::max(features.prominence, 0.01f);
+  const float prominence = prominence_of(spot, features);
   float deviation = grain.deviation / pitch;
   features.height_over_grain = spot.height / deviation;
   features.grain_excess = grain.excess;

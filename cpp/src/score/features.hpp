@@ -95,6 +95,11 @@ struct Features {
 inline constexpr int kFeatureVersion = 2;
 inline constexpr int kFeatures = sizeof(Features) / sizeof(float);
 
+/// In the image's units, and never 0.
+inline float prominence_of(const Outline& spot, const Features& features) {
+  return spot.height * std::max(features.prominence, 0.01f);
+}
+
 /// Describes a peak by itself, as if level `finest` were the frame, so that larger targets look like the
 /// usual ones.
 Features describe(const NoiseMap& noise, const Candidate& peak, const Outline& spot, int finest);

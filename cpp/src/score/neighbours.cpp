@@ -15,7 +15,7 @@ constexpr float kNear = 96, kFar = 224;  // a neighbour counts for less and less
 constexpr float kStronger = 1.4f, kWeaker = 0.65f;  // peaks between these are alike, and count for nothing
 
 Merits merits_of(const Outline& spot, const Features& features) {
-  const float prominence = spot.height * std::max(features.prominence, 0.01f);
+  const float prominence = prominence_of(spot, features);
   return {features.over_clutter + 1e-3f, spot.height, prominence, prominence * spot.radius};
 }
 
