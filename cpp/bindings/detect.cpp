@@ -47,6 +47,7 @@ void bind_options(py::module_& module) {
       .value("bright", Polarity::bright)
       .value("dark", Polarity::dark)
       .value("both", Polarity::both);
+  py::enum_<Camera>(module, "Camera").value("auto", Camera::automatic).value("fixed", Camera::fixed);
   py::enum_<Prediction>(module, "Prediction")
       .value("fitted", Prediction::fitted)
       .value("smooth", Prediction::smooth);
@@ -69,15 +70,17 @@ void bind_options(py::module_& module) {
       .def_readwrite("spectrum", &Options::spectrum)
       .def_readwrite("adapt_weights", &Options::adapt_weights)
       .def_readwrite("moving_only", &Options::moving_only)
+      .def_readwrite("camera", &Options::camera)
+      .def_readwrite("alarms_per_hour", &Options::alarms_per_hour)
       .def_readwrite("threads", &Options::threads)
       .def("check", &Options::check);
 }
 
 void bind_results(py::module_& module) {
   PYBIND11_NUMPY_DTYPE(Detection, frame, plane, row, col, score, amplitude, flux, size, position_error, track,
-                       flags);
+                       flags, track_score, pan_row, pan_col, length, width, angle);
   PYBIND11_NUMPY_DTYPE(Track, track, first_frame, last_frame, count, plane, row, col, plane_velocity,
-                       row_velocity, col_velocity, score, amplitude, size);
+                       row_velocity, col_velocity, score, amplitude, size, track_score, confirmed);
   py::class_<Summary>(module, "Summary")
       .def_readonly("valid_pixels", &Summary::valid_pixels)
       .def_readonly("expected_false", &Summary::expected_false)
@@ -102,6 +105,10 @@ void bind_detect(py::module_&& module) {
   py::class_<Detector>(module, "Detector")
       .def(py::init<Options>())
       .def("push", &Detector::push, ReleaseGil())
+      .def("set_pfa", &Detector::set_pfa)
+      .def("options", &Detector::options, py::return_value_policy::copy)
+      .def("alarms", [](const Detector& detector) { return table_of(detector.alarms()); })
+      .def("ended", [](const Detector& detector) { return table_of(detector.ended()); })
       .def("tracks", [](const Detector& detector) { return table_of(detector.tracks()); });
   module.def("summarise_tracks",
              [](const py::array_t<Detection, py::array::c_style>& rows, const std::vector<double>& times) {

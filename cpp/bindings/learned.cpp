@@ -92,7 +92,7 @@ void bind_clutter_predictors(py::module_& module) {
 
 void bind_learned(py::module_&& module) {
   module.attr("MAX_MODEL_BYTES") = model::kMaxBytes;
-  module.def("model_kind", model::kind_of, ReleaseGil());
+  module.def("model_kind", [](std::string_view bytes) { return model::kind_of(bytes); }, ReleaseGil());
   bind_features(module);
   bind_filters(module);
   bind_clutter_predictors(module);

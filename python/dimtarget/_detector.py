@@ -2,6 +2,7 @@
 
 import functools
 import threading
+from collections.abc import Callable
 from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
@@ -82,11 +83,23 @@ class Detector(FixedOptions):
     def tracks(self) -> Table:
         """The live tracks, coasting ones included, with the columns of `track_table`.
 
-        Positions are where each target is expected in the last frame. Velocities are through the scene, so
-        they leave out the camera's motion.
+        Positions are where each target is expected in the last frame.
         """
+        return self._table(self._stream.tracks)
+
+    @property
+    def alarms(self) -> Table:
+        """With `alarms_per_hour`: the tracks that the last frame confirmed. Each comes once."""
+        return self._table(self._stream.alarms)
+
+    @property
+    def ended(self) -> Table:
+        """The confirmed tracks that were given up at the last frame, where they were last seen."""
+        return self._table(self._stream.ended)
+
+    def _table(self, tracks: Callable[[], Table]) -> Table:
         with self._lock:
-            return table_of(self._stream.tracks(), volume=self._spatial_dims == 3)
+            return table_of(tracks(), volume=self._spatial_dims == 3)
 
     def _settings(self) -> dict[str, Any]:
         layout = {x: getattr(self, f"_{x}") for x in ("mask", "variance", "channel_axis", "spatial_dims")}

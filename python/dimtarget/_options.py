@@ -35,6 +35,8 @@ class Options(TypedDict, total=False):
     verifier: VerifierLike | None
     adapt_weights: bool
     moving_only: bool
+    camera: Literal["auto", "fixed"]
+    alarms_per_hour: float | None
     threads: int | None
 
 
@@ -92,6 +94,8 @@ _CONVERTERS: Mapping[str, Callable[[Any], Any]] = {
     "spectrum": lambda spectrum: as_pixels(spectrum, "spectrum", ndim=1).tolist(),
     "adapt_weights": bool,
     "moving_only": bool,
+    "camera": _choice("camera", _core.Camera),
+    "alarms_per_hour": lambda count: count,
     "threads": operator.index,
 }
 

@@ -28,6 +28,8 @@ class Flag(enum.IntFlag):
     """It has not moved on the sensor, so it may be a defect."""
     SPIKE = 16
     """It is narrower than any optics would make it: a hot pixel, say, or a cosmic ray."""
+    CONFIRMED = 32
+    """Its track has raised an alarm, at the rate that `alarms_per_hour` sets."""
 
 
 @functools.cache
@@ -55,8 +57,9 @@ def track_table(found: Table, *, times: ArrayLike | None = None) -> Table:
     Returns
     -------
     A structured array with `track`, `first_frame`, `last_frame`, `count`, the last `row` and `col`,
-    `row_velocity` and `col_velocity` (least-squares slopes, in the frame), the highest `score`, and the mean
-    `amplitude` and `size`. For volumes, also `plane` and `plane_velocity`.
+    `row_velocity` and `col_velocity` (least-squares slopes, through the scene), the highest `score`, the mean
+    `amplitude` and `size`, the last `track_score`, and whether it was `confirmed`. For volumes, also `plane`
+    and `plane_velocity`.
     """
     names = found.dtype.names or ()
     if missing := {"frame", "row", "col", "track"}.difference(names):

@@ -17,6 +17,7 @@ enum Flag : std::uint32_t {
   kSaturated = 4,   ///< the target has a flat top at the frame's extreme value
   kStationary = 8,  ///< it has not moved on the sensor, so it may be a defect
   kSpike = 16,      ///< it is narrower than any optics would make it
+  kConfirmed = 32,  ///< its track has raised an alarm
 };
 
 /// One target in one frame. (0, 0) is the first pixel's centre.
@@ -32,6 +33,19 @@ struct Detection {
   double position_error = 0;  ///< the standard error of `row` and of `col`
   std::int64_t track = -1;    ///< the same for one target throughout a stream; -1 in a still
   std::uint32_t flags = 0;
+
+  /// -log10 of the rate, per pixel and frame, at which false tracks gather as much evidence as this row's
+  /// track has so far. 0 in a still.
+  double track_score = 0;
+
+  /// How far the camera has carried the scene at this place since the track began. `row - pan_row` and
+  /// `col - pan_col` trace the target's way through the scene.
+  double pan_row = 0;
+  double pan_col = 0;
+
+  double length = 0;  ///< the full width at half maximum along the longest axis, in pixels
+  double width = 0;   ///< the same across it
+  double angle = 0;   ///< of the longest axis, in degrees from rising `col` towards rising `row`: -90 to 90
 };
 
 /// What rules the background.

@@ -21,9 +21,19 @@ class Detector {
   /// it was. After std::bad_alloc it goes on as after a cut: the scene and the tracks start again.
   Result push(const Frame& frame, std::optional<double> time = {});
 
-  /// The live tracks, coasting ones included, with their predicted positions and their velocities through the
-  /// scene.
+  /// The live tracks, coasting ones included, with their predicted positions.
   std::vector<Track> tracks() const;
+
+  /// With Options::alarms_per_hour: the tracks that the last frame confirmed. Each comes once.
+  std::vector<Track> alarms() const;
+
+  /// The confirmed tracks that were given up at the last frame, where they were last seen.
+  std::vector<Track> ended() const;
+
+  const Options& options() const;
+
+  /// From the next frame on, in place of Options::pfa and Options::false_per_frame.
+  void set_pfa(double pfa);
 
  private:
   class Stream;

@@ -12,7 +12,16 @@ namespace dimtarget {
 
 class Verifier;
 
+namespace groups {
+class TrackClassifier;
+}
+
 enum class Polarity { bright, dark, both };
+
+enum class Camera {
+  automatic,  ///< frames are registered to each other
+  fixed,      ///< it does not move, even if all that is in view drifts together
+};
 
 enum class Prediction {
   fitted,  ///< fitted to each frame
@@ -67,6 +76,14 @@ struct Options {
 
   /// In a stream, leave out whatever is fixed in the scene, such as the stars behind a satellite.
   bool moving_only = false;
+
+  Camera camera = Camera::automatic;
+
+  /// The false alarms that a Detector may raise in an hour. It needs each frame's time, in seconds.
+  std::optional<double> alarms_per_hour{};
+
+  /// Gives a Detector's tracks their classes while it runs.
+  std::shared_ptr<groups::TrackClassifier> classifier{};
 
   Threads threads{};
 

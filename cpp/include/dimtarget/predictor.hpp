@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "dimtarget/array.hpp"
 
@@ -17,6 +18,10 @@ class Predictor {
 
   /// A copy with its own state. Detectors work on copies, so threads can share one predictor.
   virtual std::unique_ptr<Predictor> clone() const = 0;
+
+  /// What it has learnt from the frames so far, for a Detector that is saved. One that learns overrides both.
+  virtual std::string learnt() const { return {}; }
+  virtual void relearn(std::string_view /*learnt*/) {}
 };
 
 }  // namespace dimtarget

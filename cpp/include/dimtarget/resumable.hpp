@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <utility>
 
 namespace dimtarget {
@@ -16,6 +17,8 @@ class Resumable : public Interface {
   std::unique_ptr<Interface> clone() const override {
     return std::make_unique<Derived>(static_cast<const Derived&>(*this));
   }
+  std::string learnt() const override;
+  void relearn(std::string_view learnt) override;
 
  private:
   friend Derived;

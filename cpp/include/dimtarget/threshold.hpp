@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "dimtarget/array.hpp"
 #include "dimtarget/resumable.hpp"
@@ -27,6 +28,10 @@ class Threshold {
   Decision decide(const Image& statistic, double pfa, double floor = 0, Threads threads = {});
 
   virtual std::unique_ptr<Threshold> clone() const = 0;
+
+  /// What it has learnt from the frames so far, for a Detector that is saved. One that learns overrides both.
+  virtual std::string learnt() const { return {}; }
+  virtual void relearn(std::string_view /*learnt*/) {}
 
  private:
   /// The arguments are checked, and each level starts infinite with a normal tail.

@@ -12,6 +12,7 @@ namespace {
 Result search_alone(const Frame& frame, FrameSearch& search) {
   check_frame(frame, search.options());
   require(!search.options().moving_only, "moving_only needs a stream or a stack of frames");
+  require(!search.options().alarms_per_hour, "alarms_per_hour needs a stream or a stack of frames");
   // Each thread keeps the buffers for ordinary frames. Those of a huge frame go, as does a user's stages'
   // state.
   constexpr Index kLargestKept = Index{3840} * 2400;

@@ -47,6 +47,14 @@ void check_frame(const Frame& frame, const Options& options) {
 FrameSearch::FrameSearch(Options options)
     : options_(std::move(options)), plan_(options_), reducer_(options_.spectrum) {}
 
+void FrameSearch::set_pfa(double pfa) {
+  Options changed = options_;
+  changed.pfa = pfa;
+  changed.false_per_frame = {};
+  changed.check();
+  options_ = std::move(changed);
+}
+
 Result FrameSearch::run(const Frame& frame, const ChannelSearch& main, Engine& others) {
   const double pfa = pfa_for(frame, options_), least = least_own_score(options_, pfa);
   Result result = frame.planes.length > 1 ? search_volume(frame, least, others)

@@ -20,6 +20,8 @@ class FrameSearch {
   /// `main` takes the image, or its bands blended. Anomalies and the slices of a volume go to `others`.
   Result run(const Frame& frame, const ChannelSearch& main, Engine& others);
 
+  void set_pfa(double pfa);
+
   const Options& options() const { return options_; }
   const SearchPlan& plan() const { return plan_; }
 

@@ -12,6 +12,8 @@ void Options::check() const {
   require(pfa > 0 && pfa < 1, "pfa must be above 0 and below 1, not ", pfa);
   require(!false_per_frame || (*false_per_frame > 0 && std::isfinite(*false_per_frame)),
           "false_per_frame must be above 0 and finite, not ", false_per_frame.value_or(0));
+  require(!alarms_per_hour || (*alarms_per_hour > 0 && std::isfinite(*alarms_per_hour)),
+          "alarms_per_hour must be above 0 and finite, not ", alarms_per_hour.value_or(0));
   thread_count(threads);
   require(sizes.size() <= 16, "at most 16 sizes can be given, not ", sizes.size());
   for (const double size : sizes) {

@@ -48,11 +48,11 @@ std::uint32_t crc32(std::string_view bytes) {
   return ~crc;
 }
 
-std::string kind_of(std::string_view bytes) {
+std::string kind_of(std::string_view bytes, Index limit) {
   const Index size = std::ssize(bytes);
   require(size > 0, "the model file is empty");
   require(kMagic.starts_with(bytes.substr(0, kMagic.size())), "this is not a dimtarget model file");
-  require(size <= kMaxBytes, "the model file is larger than the limit of ", kMaxBytes >> 20, " MiB");
+  require(size <= limit, "the model file is larger than the limit of ", limit >> 20, " MiB");
   require(size >= Index{sizeof(Header)}, "the model file is truncated: it ends inside its header");
   const auto header = value_at<Header>(bytes, 0);
   require(header.version <= kFormatVersion, "the model file has format version ", header.version,
@@ -68,13 +68,13 @@ std::string kind_of(std::string_view bytes) {
   return kind;
 }
 
-std::string read_file(const std::filesystem::path& path) {
+std::string read_file(const std::filesystem::path& path, Index limit) {
   std::ifstream file(path, std::ios::binary);
   require(file.is_open(), "cannot open ", path);
   std::string bytes;
   std::array<char, 1 << 14> piece{};
-  while (file && std::ssize(bytes) <= kMaxBytes) {
-    file.read(piece.data(), std::min(std::ssize(piece), kMaxBytes + 1 - std::ssize(bytes)));
+  while (file && std::ssize(bytes) <= limit) {
+    file.read(piece.data(), std::min(std::ssize(piece), limit + 1 - std::ssize(bytes)));
     bytes.append(piece.data(), file.gcount());
   }
   require(!file.bad(), "cannot read ", path);
@@ -84,16 +84,16 @@ std::string read_file(const std::filesystem::path& path) {
 std::string Writer::seal(std::string_view kind) const {
   Header header{.field_bytes = static_cast<std::uint32_t>(fields_.size())};
   require(kind.size() <= header.kind.size(), "the name of a model's kind is too long: ", kind);
-  require(fields_.size() + sizeof header + kChecksumBytes <= kMaxBytes,
-          "the model is larger than the limit of ", kMaxBytes >> 20, " MiB");
+  require(std::ssize(fields_) + Index{sizeof header} + kChecksumBytes <= limit_,
+          "the model is larger than the limit of ", limit_ >> 20, " MiB");
   std::ranges::copy(kMagic, header.magic.begin());
   std::ranges::copy(kind, header.kind.begin());
   const std::string checked = bytes_of(header) + fields_;
   return checked + bytes_of(crc32(checked));
 }
 
-Reader::Reader(std::string_view file, std::string_view kind) {
-  const std::string found = kind_of(file);
+Reader::Reader(std::string_view file, std::string_view kind, Index limit) {
+  const std::string found = kind_of(file, limit);
   require(found == kind, "the model is of kind '", found, "', not '", kind, "'");
   rest_ = file.substr(sizeof(Header), file.size() - sizeof(Header) - kChecksumBytes);
 }

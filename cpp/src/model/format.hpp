@@ -18,6 +18,8 @@ inline void expect(bool holds, std::string_view fault) { require(holds, "the mod
 
 class Writer {
  public:
+  explicit Writer(Index limit = kMaxBytes) : limit_(limit) {}
+
   /// Name T, so that the field's width is the same on every machine.
   template <class T>
   void put(std::type_identity_t<T> value) {
@@ -35,6 +37,7 @@ class Writer {
   std::string seal(std::string_view kind) const;
 
  private:
+  Index limit_;
   std::string fields_;
 };
 
@@ -42,7 +45,7 @@ class Writer {
 class Reader {
  public:
   /// `file` must outlive the reader.
-  Reader(std::string_view file, std::string_view kind);
+  Reader(std::string_view file, std::string_view kind, Index limit = kMaxBytes);
 
   template <class T>
   T get() {
@@ -68,6 +71,8 @@ class Reader {
     for (T& value : values) value = get<T>();
     return values;
   }
+
+  Index bytes_left() const { return std::ssize(rest_); }
 
   /// Call after the last field.
   void finish() const { expect(rest_.empty(), "it has more fields than its kind"); }

@@ -42,13 +42,14 @@ Follower::Follower(const Detection& first, const Dynamics& dynamics)
       anchor_(last_seen_),
       anchor_in_scene_(last_seen_) {
   depth_.position = first.plane;
-  record(record_, first);
+  dimtarget::record(record_, first);
 }
 
 void Follower::advance(const Motion& motion, double elapsed) {
   const double velocity_noise = std::exp(dynamics_.log_process_noise);
   across_.predict(motion, elapsed, velocity_noise, velocity_noise);
   depth_.predict({}, elapsed, velocity_noise, velocity_noise);
+  pan_ += motion(last_seen_) - last_seen_;
   last_seen_ = motion(last_seen_);
   anchor_in_scene_ = motion(anchor_in_scene_);
   unseen_ += elapsed;
@@ -103,7 +104,14 @@ void Follower::observe(const Detection& row, bool shared) {
   last_seen_ = position;
   position_error_ = row.position_error;
   unseen_ = 0;
-  record(record_, row);
+  dimtarget::record(record_, row);
+}
+
+void Follower::label(Detection& row, double least_to_confirm) {
+  row.pan_row = pan_.real(), row.pan_col = pan_.imag();
+  row.track_score = record_.track_score = record_.score;
+  record_.confirmed |= row.track_score >= least_to_confirm;
+  if (record_.confirmed) row.flags |= kConfirmed;
 }
 
 bool Follower::is_lost() const { return unseen_ > std::min(2.0 * record_.count, kLongestGap); }

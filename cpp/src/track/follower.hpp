@@ -38,6 +38,10 @@ class Follower {
   /// It has kept its place exactly, while the scene moved past.
   bool is_defect() const;
 
+  /// Writes the track's own columns into its latest row.
+  void label(Detection& row, double least_to_confirm);
+
+  const Track& record() const { return record_; }
   std::int64_t id() const { return record_.track; }
   double speed() const { return std::abs(across_.velocity); }
   const Dynamics& dynamics() const { return dynamics_; }
@@ -61,8 +65,9 @@ class Follower {
   Track record_;
   Dynamics dynamics_;
   Kinematics across_, depth_;  // `depth_` follows the plane, in a volume
-  Point last_seen_;            // carried along with the scene
-  double unseen_ = 0;          // frame periods since then
+  Point pan_;
+  Point last_seen_;    // carried along with the scene
+  double unseen_ = 0;  // frame periods since then
   double amplitude_, position_error_;
   Point anchor_, anchor_in_scene_;  // where it last moved on the sensor
   int frames_fixed_ = 0;

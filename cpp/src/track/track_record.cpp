@@ -12,6 +12,8 @@ void record(Track& track, const Detection& row) {
   track.last_frame = row.frame;
   track.plane = row.plane, track.row = row.row, track.col = row.col;
   track.score = std::max(track.score, row.score);
+  track.track_score = std::max(track.track_score, row.track_score);
+  track.confirmed |= (row.flags & kConfirmed) != 0;
   track.amplitude += (row.amplitude - track.amplitude) / track.count;
   track.size += (row.size - track.size) / track.count;
 }
@@ -39,8 +41,8 @@ std::vector<Track> summarise_tracks(std::span<const Detection> rows, std::span<c
     for (const Detection* row : members) {
       const double weight = spread > 0 ? (time(row) - middle) / spread : 0;
       track.plane_velocity += weight * (row->plane - track.plane);
-      track.row_velocity += weight * (row->row - track.row);
-      track.col_velocity += weight * (row->col - track.col);
+      track.row_velocity += weight * (row->row - row->pan_row - (track.row - members.back()->pan_row));
+      track.col_velocity += weight * (row->col - row->pan_col - (track.col - members.back()->pan_col));
     }
   }
   return tracks;

@@ -23,7 +23,7 @@ Dynamics Tracker::usual_dynamics() const {
 }
 
 std::vector<Detection> Tracker::link(std::vector<Detection>& rows, const Motion& motion, double elapsed,
-                                     Index pixels) {
+                                     Index pixels, double least_to_confirm) {
   // Where rows come and go all the time, one that is far from a track is more likely new.
   const double cost_of_new = std::clamp(-std::log(2 * std::numbers::pi * births_ / pixels + 1e-9), 4.0, 10.0);
   const bool starting = followers_.empty();
@@ -54,7 +54,7 @@ std::vector<Detection> Tracker::link(std::vector<Detection>& rows, const Motion&
     const std::optional<Index> choice = chosen[i];
     if (!choice) {
       row.track = next_id_++;
-      followers_.emplace_back(row, usual);
+      followers_.emplace_back(row, usual).label(row, least_to_confirm);
       kept.push_back(row);
       continue;
     }
@@ -66,6 +66,7 @@ std::vector<Detection> Tracker::link(std::vector<Detection>& rows, const Motion&
     Follower& follower = followers_[*choice];
     row.track = follower.id();
     follower.observe(row, shared);
+    follower.label(row, least_to_confirm);
     if (follower.is_stationary()) row.flags |= kStationary;
     if (follower.speed() > 0.3) moving.push_back(row);
     if (!follower.is_defect()) kept.push_back(row);

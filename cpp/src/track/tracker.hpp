@@ -10,7 +10,7 @@ class Tracker {
   /// Sets each row's track and kStationary, and removes the rows of defects. Returns the rows that are moving
   /// through the scene.
   std::vector<Detection> link(std::vector<Detection>& rows, const Motion& motion, double elapsed,
-                              Index pixels);
+                              Index pixels, double least_to_confirm);
 
   /// Ends all tracks. Their ids are not used again.
   void clear() { followers_.clear(); }

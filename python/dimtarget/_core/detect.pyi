@@ -10,6 +10,10 @@ class Polarity(enum.Enum):
     dark = 1
     both = 2
 
+class Camera(enum.Enum):
+    auto = 0
+    fixed = 1
+
 class Prediction(enum.Enum):
     fitted = 0
     smooth = 1
@@ -51,6 +55,7 @@ class VerifierTrainer:
 class Options:
     pfa: float
     false_per_frame: float | None
+    alarms_per_hour: float | None
     polarity: Polarity
     verifier: Verifier | None
     threads: int | None
@@ -85,6 +90,10 @@ class Detector:
     def __init__(self, options: Options, /) -> None: ...
     def push(self, frame: Frame, time: float | None, /) -> Result: ...
     def tracks(self) -> NDArray[np.void]: ...
+    def alarms(self) -> NDArray[np.void]: ...
+    def ended(self) -> NDArray[np.void]: ...
+    def options(self) -> Options: ...
+    def set_pfa(self, pfa: float, /) -> None: ...
 
 class Calibrator:
     def __init__(self, options: Options, /) -> None: ...

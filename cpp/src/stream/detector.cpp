@@ -4,6 +4,7 @@
 
 #include "detect/frame_search.hpp"
 #include "image/require.hpp"
+#include "stream/alarms.hpp"
 #include "track/clip_search.hpp"
 #include "track/tracker.hpp"
 
@@ -60,6 +61,7 @@ class Detector::Stream {
       require(false, "this frame is ", describe(shape_of(frame)), ", but the stream's frames are ",
               describe(shape_));
     }
+    require(time || !options().alarms_per_hour, "alarms_per_hour needs the time of each frame, in seconds");
     clock_.check(time);
     if (interrupted_) start_afresh();
     Clock clock = clock_;
@@ -74,7 +76,9 @@ class Detector::Stream {
       for (Detection& row : result.detections) row.frame = clock_.frames();
       if (clip_.last_step().cut) tracker_.clear();
       clip_.mark_moving(tracker_.link(result.detections, clip_.last_step().motion, elapsed,
-                                      frame.pixels.rows * frame.pixels.cols));
+                                      frame.pixels.rows * frame.pixels.cols,
+                                      least_to_confirm(clock, result.summary.valid_pixels)));
+      alarms_.update(tracker_.describe(clock.period()));
     } catch (const std::bad_alloc&) {
       interrupted_ = true;
       throw;
@@ -86,8 +90,16 @@ class Detector::Stream {
   }
 
   std::vector<Track> tracks() const { return tracker_.describe(clock_.period()); }
+  const Alarms& alarms() const { return alarms_; }
+  const Options& options() const { return search_.options(); }
+  void set_pfa(double pfa) { search_.set_pfa(pfa); }
 
  private:
+  double least_to_confirm(const Clock& clock, Index pixels) const {
+    if (!options().alarms_per_hour || clock.frames() < 2) return HUGE_VAL;
+    return std::log10(3600 / clock.period() * pixels / *options().alarms_per_hour);
+  }
+
   /// Some stages have seen a frame that others have not, so all go on as after a cut.
   void start_afresh() {
     clip_ = ClipSearch(search_.plan(), search_.options().moving_only);
@@ -100,6 +112,7 @@ class Detector::Stream {
   ClipSearch clip_;
   Engine others_;
   Tracker tracker_;
+  Alarms alarms_;
   Clock clock_;
   Shape shape_;
   bool interrupted_ = false;
@@ -113,5 +126,9 @@ Detector::~Detector() = default;
 Result Detector::push(const Frame& frame, std::optional<double> time) { return stream_->push(frame, time); }
 
 std::vector<Track> Detector::tracks() const { return stream_->tracks(); }
+std::vector<Track> Detector::alarms() const { return stream_->alarms().raised(); }
+std::vector<Track> Detector::ended() const { return stream_->alarms().ended(); }
+const Options& Detector::options() const { return stream_->options(); }
+void Detector::set_pfa(double pfa) { stream_->set_pfa(pfa); }
 
 }  // namespace dimtarget
