@@ -107,6 +107,10 @@ def detect(
         The same for one target throughout a clip; -1 for a still.
     flags
         Bits of `Flag`.
+    length, width
+        The full widths at half maximum along the longest axis and across it. Both near `size` if it is faint.
+    angle
+        Of the longest axis, in degrees from rising `col` towards rising `row`: -90 to 90.
 
     A file adds `time` and its coordinates if it has them, and a folder of unrelated files adds `image`.
     """

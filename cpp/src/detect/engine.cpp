@@ -29,7 +29,10 @@ Result Engine::detect(const Channel& channel, const SearchPlan& plan, Budget bud
       plan.predictor || plan.threshold || (!plan.matches.empty() && plan.matches[0].shape.flux);
   if (channel.pixels.cols < 2 * kMaxLanes && channel.pixels.rows > 4 * channel.pixels.cols && !oriented) {
     Result result = detect(channel.transposed(), plan, budget);
-    for (Detection& row : result.detections) std::swap(row.row, row.col);
+    for (Detection& row : result.detections) {
+      std::swap(row.row, row.col);
+      if (row.length > row.width) row.angle = std::remainder(90 - row.angle, 180);
+    }
     return result;
   }
   if (channel.pixels.rows < kThinRows && channel.pixels.cols > kPiece + 2 * kOverlap)

@@ -4,6 +4,7 @@
 
 #include "image/parallel.hpp"
 #include "objects/footprint.hpp"
+#include "objects/shape.hpp"
 #include "score/spike.hpp"
 
 namespace dimtarget {
@@ -50,7 +51,9 @@ void Objects::add(const Pyramid& image, Candidates candidates, bool demote_spike
     parallel_for(count, threads, [&](Index i) {
       const Candidate& candidate = candidates[first + i];
       parts[i] = part(candidate.row, candidate.col, candidate);
-      if (!list_.owner(parts[i])) spots[i] = measure(image, candidate);
+      if (list_.owner(parts[i])) return;
+      spots[i] = measure(image, candidate);
+      for (Spot& spot : spots[i]) spot.extent = extent_of(image, spot, candidate.sign);
     });
     for (Index i = 0; i < count; ++i) {
       if (list_.absorb(parts[i])) continue;
@@ -79,7 +82,10 @@ std::optional<Detection> Objects::row_for(const Spot& spot, const Candidate& can
                    .amplitude = candidate.sign * unit * spot.amplitude,
                    .flux = candidate.sign * unit * spot.flux,
                    .size = kWidthPerSigma * spot.sigma,
-                   .position_error = spot.position_error};
+                   .position_error = spot.position_error,
+                   .length = spot.extent.length,
+                   .width = spot.extent.width,
+                   .angle = spot.extent.angle};
   if (frame_.count_valid(Rect::near(target.row, target.col, 1)) == 0) return {};
   const Rect footprint = Rect::near(target.row, target.col, std::max(2 * spot.sigma, 1.0));
   const Rect inside = footprint & area;

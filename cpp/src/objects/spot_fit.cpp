@@ -10,8 +10,7 @@ namespace dimtarget {
 namespace {
 
 constexpr int kRadius = 5, kSide = 2 * kRadius + 1;
-constexpr double kNarrowest = 0.35;  // a spot of one pixel
-constexpr double kWidest = 3.5;      // that the window can tell from the background
+constexpr double kWidest = 3.5;  // that the window can tell from the background
 
 enum Parameter { kAmplitude, kRow, kCol, kLogSigma, kLevel, kRowSlope, kColSlope, kParameters };
 using Parameters = Eigen::Matrix<double, kParameters, 1>;
@@ -37,7 +36,7 @@ class Fit {
     mean_ = (values_ * weights_).sum() / std::max(weights_.sum(), 1e-9f);
     values_ = (values_ - mean_) * weights_;
     start_ << 0, free_[0] * (row - row_), free_[1] * (col - col_),
-        std::log(std::clamp(sigma, kNarrowest, kWidest)), 0, 0, 0;
+        std::log(std::clamp(sigma, kNarrowestSigma, kWidest)), 0, 0, 0;
     now_ = start_;
   }
 
@@ -91,7 +90,7 @@ class Fit {
     now_ += change / std::max(2 * change.segment<3>(kRow).cwiseAbs().maxCoeff(), 1.0);
     for (const int axis : {kRow, kCol})
       now_[axis] = std::clamp(now_[axis], start_[axis] - kFarthest, start_[axis] + kFarthest);
-    now_[kLogSigma] = std::clamp(now_[kLogSigma], std::log(kNarrowest), std::log(kWidest));
+    now_[kLogSigma] = std::clamp(now_[kLogSigma], std::log(kNarrowestSigma), std::log(kWidest));
     return (now_ - before).segment<3>(kRow).cwiseAbs().maxCoeff();
   }
 
@@ -134,8 +133,7 @@ class Fit {
 Spot fit_on(const Pyramid& pyramid, int depth, const Spot& guess, float sign) {
   const Level& level = pyramid[depth];
   const double variance_floor = pyramid.survey().variance_floor();
-  // Averaging blocks of p pixels adds (p^2 - 1) / 12 to the spot's variance, and keeps its flux.
-  const double pitch = level.pitch(), blur = (pitch * pitch - 1) / 12;
+  const double pitch = level.pitch(), blur = level_blur(level);
   const auto place = [&](double position, Index length) {
     return length > 1 ? level.from_frame(position) : 0;
   };
@@ -158,10 +156,6 @@ Spot fit_on(const Pyramid& pyramid, int depth, const Spot& guess, float sign) {
           spot.flux * std::pow(pitch, axes),
           spot.background,
           spot.position_error * pitch};
-}
-
-int depth_for(const Pyramid& pyramid, double sigma) {
-  return std::clamp(std::ilogb(sigma / 1.05), 0, pyramid.depths() - 1);
 }
 
 Spot fit_near(const Pyramid& pyramid, double row, double col, double sigma, float sign) {
@@ -197,6 +191,10 @@ std::optional<Spot> part_of(const Pyramid& pyramid, const Spot& blend, double ro
 }
 
 }  // namespace
+
+int depth_for(const Pyramid& pyramid, double sigma) {
+  return std::clamp(std::ilogb(sigma / 1.05), 0, pyramid.depths() - 1);
+}
 
 std::vector<Spot> fit_spots(const Pyramid& pyramid, const Candidate& candidate) {
   const Spot whole = fit_near(pyramid, candidate.row, candidate.col, candidate.sigma, candidate.sign);
