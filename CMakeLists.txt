@@ -32,13 +32,18 @@ target_include_directories(dimtarget
   PRIVATE cpp/src)
 target_link_libraries(dimtarget PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> Threads::Threads)
 
-# The default model is compiled in, as a string literal.
-set(model ${PROJECT_SOURCE_DIR}/python/dimtarget/models/infrared.dtm)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${model})
-file(READ ${model} bytes HEX)
-string(REGEX REPLACE ".." "\\\\x\\0" bytes "${bytes}")
-file(CONFIGURE OUTPUT generated/shipped_model.inc CONTENT "\"@bytes@\"\n" @ONLY)
-set_property(SOURCE cpp/src/score/shipped_model.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+# The shipped models are compiled in, as string literals.
+function(embed_model name source)
+  set(model ${PROJECT_SOURCE_DIR}/python/dimtarget/models/${name}.dtm)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${model})
+  file(READ ${model} bytes HEX)
+  string(REGEX REPLACE ".." "\\\\x\\0" bytes "${bytes}")
+  file(CONFIGURE OUTPUT generated/${name}.inc CONTENT "\"@bytes@\"\n" @ONLY)
+  set_property(SOURCE ${source} PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+endfunction()
+
+embed_model(infrared cpp/src/score/shipped_model.cpp)
+embed_model(tracks cpp/src/track/track_model.cpp)
 
 # Each *kernels.cpp is compiled once for each instruction set; see cpp/src/simd/dispatch.hpp.
 function(add_kernels isa)

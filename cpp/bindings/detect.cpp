@@ -1,12 +1,14 @@
 #include "dimtarget/detect.hpp"
 
 #include "casters.hpp"
-#include "dimtarget/detector.hpp"
+#include "dimtarget/tracks.hpp"
 #include "dimtarget/verifier.hpp"
 #include "saved.hpp"
+#include "tables.hpp"
 
 namespace dimtarget::bindings {
 
+void bind_stream(py::module_& module);
 void bind_verifier(py::module_& module);
 
 namespace {
@@ -35,11 +37,6 @@ std::vector<ImageView> views_of(const std::vector<py::array>& frames) {
     return view_of(frame);
   });
   return views;
-}
-
-template <class Row>
-py::array_t<Row> table_of(const std::vector<Row>& rows) {
-  return py::array_t<Row>(std::ssize(rows), rows.data());
 }
 
 void bind_options(py::module_& module) {
@@ -102,14 +99,7 @@ void bind_detect(py::module_&& module) {
   py::class_<Frame>(module, "Frame")
       .def(py::init(&frame_of), "pixels"_a, "mask"_a, "variance"_a = py::none(), py::keep_alive<1, 2>(),
            py::keep_alive<1, 3>(), py::keep_alive<1, 4>());
-  py::class_<Detector>(module, "Detector")
-      .def(py::init<Options>())
-      .def("push", &Detector::push, ReleaseGil())
-      .def("set_pfa", &Detector::set_pfa)
-      .def("options", &Detector::options, py::return_value_policy::copy)
-      .def("alarms", [](const Detector& detector) { return table_of(detector.alarms()); })
-      .def("ended", [](const Detector& detector) { return table_of(detector.ended()); })
-      .def("tracks", [](const Detector& detector) { return table_of(detector.tracks()); });
+  bind_stream(module);
   module.def("summarise_tracks",
              [](const py::array_t<Detection, py::array::c_style>& rows, const std::vector<double>& times) {
                return table_of(summarise_tracks({rows.data(), rows.data() + rows.size()}, times));

@@ -7,6 +7,8 @@
 
 namespace dimtarget {
 
+class Stream;
+
 /// Finds and tracks targets in a stream of frames, with no delay and in bounded memory.
 /// One thread at a time may use a detector.
 class Detector {
@@ -18,7 +20,7 @@ class Detector {
 
   /// Searches the next frame. `time`, in any unit, keeps velocities right when frames are dropped; give it
   /// for every frame or for none. A frame that is refused, by std::invalid_argument, leaves the detector as
-  /// it was. After std::bad_alloc it goes on as after a cut: the scene and the tracks start again.
+  /// it was. After std::bad_alloc the scene and the tracks start again.
   Result push(const Frame& frame, std::optional<double> time = {});
 
   /// The live tracks, coasting ones included, with their predicted positions.
@@ -35,8 +37,18 @@ class Detector {
   /// From the next frame on, in place of Options::pfa and Options::false_per_frame.
   void set_pfa(double pfa);
 
+  /// The options and all that it remembers. The detector made from them carries on with the same rows.
+  /// model::read_file reads a file of them, given model::kMaxStateBytes.
+  std::string to_bytes() const;
+
+  /// If the saved options had a Predictor or a Threshold object, `stages` must have one like it. Its copy is
+  /// given what the saved one had learnt. No other field of `stages` counts.
+  static Detector from_bytes(std::string_view bytes, const Options& stages = {});
+
+  /// Anything that the caller wants saved with it.
+  std::string note;
+
  private:
-  class Stream;
   std::unique_ptr<Stream> stream_;
 };
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "dimtarget/detect.hpp"
+#include "model/archive.hpp"
 
 namespace dimtarget {
 
@@ -23,6 +24,8 @@ class BandReducer {
   explicit BandReducer(std::vector<double> spectrum) : spectrum_(std::move(spectrum)) {}
 
   BandImages reduce(const Frame& frame, Threads threads);
+
+  void archive(model::Archive& archive) { archive(covariance_, frames_); }
 
  private:
   std::vector<double> spectrum_;

@@ -75,7 +75,8 @@ Candidates Engine::search(const Pyramid& image, const SearchPlan& plan, double l
   const Budget each_sign{least_score, 1.0 / plan.signs.size()};
   const double needed = each_sign.own_least();
   const LeastScores least{
-      needed, plan.review.scope == Review::Scope::all ? std::min<double>(needed, kReviewedScore) : needed};
+      streaming ? Budget{streaming->reported_score, each_sign.share}.own_least() : needed,
+      plan.review.scope == Review::Scope::all ? std::min<double>(needed, kReviewedScore) : needed};
   Candidates peaks = find_blobs(plan, least, summary);
   matches_.resize(plan.matches.size());
   for (std::size_t i = 0; i < matches_.size(); ++i) {
@@ -93,6 +94,13 @@ Candidates Engine::search(const Pyramid& image, const SearchPlan& plan, double l
                        : noise_.noise_share() > 0.5 ? Background::gaussian
                                                     : Background::clutter;
   return peaks;
+}
+
+void Engine::archive(model::Archive& archive, const SearchPlan& plan) {
+  archive(noise_);
+  matches_.resize(archive.count(std::ssize(matches_)));
+  model::expect(matches_.size() <= plan.matches.size(), "it has more stages than its options");
+  for (std::size_t i = 0; i < matches_.size(); ++i) matches_[i].archive(archive, plan, plan.matches[i]);
 }
 
 void Engine::map_noise(const Pyramid& image, const SearchPlan& plan,

@@ -16,6 +16,7 @@ class Engine {
   struct Streaming {
     std::vector<HeightMap>* maps = nullptr;  ///< to fill, with one map for each sign
     const Counts* counts = nullptr;          ///< of the frames, if the image is their change
+    double reported_score = 0;               ///< lower ones only support other evidence
   };
 
   /// The whole search of a still image.
@@ -28,6 +29,9 @@ class Engine {
   // Of the last image, which must still exist.
   const Pyramid& measurable() const { return *measurable_; }  ///< without the sensor's patterns
   const NoiseMap& noise() const { return noise_; }
+
+  /// Passes what it keeps for the next image. Stages that it reads start as copies of the plan's.
+  void archive(model::Archive& archive, const SearchPlan& plan);
 
  private:
   Result detect_in_pieces(const Channel& strip, const SearchPlan& plan, Budget budget);

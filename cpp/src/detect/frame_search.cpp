@@ -55,13 +55,15 @@ void FrameSearch::set_pfa(double pfa) {
   options_ = std::move(changed);
 }
 
-Result FrameSearch::run(const Frame& frame, const ChannelSearch& main, Engine& others) {
+Result FrameSearch::run(const Frame& frame, const ChannelSearch& main, Engine& others,
+                        const Revision& revise) {
   const double pfa = pfa_for(frame, options_), least = least_own_score(options_, pfa);
   Result result = frame.planes.length > 1 ? search_volume(frame, least, others)
                   : frame.bands.length > 1 || !options_.spectrum.empty()
                       ? search_bands(frame, least, main, others)
                       : main({frame.pixels, frame.mask, frame.variance}, {least});
   apply_calibration(options_, result.detections);
+  if (revise) revise(result, -std::log10(pfa));
   Summary& summary = result.summary;
   summary.expected_false = pfa * summary.valid_pixels;
   summary.crowded =

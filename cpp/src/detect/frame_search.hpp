@@ -15,12 +15,16 @@ class FrameSearch {
  public:
   using ChannelSearch = std::function<Result(const Channel&, Budget)>;
 
+  /// May change the rows before they are summed up. It must leave none below the least score.
+  using Revision = std::function<void(Result&, double least_score)>;
+
   explicit FrameSearch(Options options);
 
   /// `main` takes the image, or its bands blended. Anomalies and the slices of a volume go to `others`.
-  Result run(const Frame& frame, const ChannelSearch& main, Engine& others);
+  Result run(const Frame& frame, const ChannelSearch& main, Engine& others, const Revision& revise = {});
 
   void set_pfa(double pfa);
+  void archive(model::Archive& archive) { archive(reducer_); }
 
   const Options& options() const { return options_; }
   const SearchPlan& plan() const { return plan_; }

@@ -28,15 +28,12 @@ Candidates MatchStage::run(const NoiseMap& noise, const SearchPlan& plan, const 
   std::optional<Whitening> whitening;
   std::optional<TargetShape> adapted;
   if (plan.predictor) {
-    const Image& centred = shape.shifted[TargetShape::kCentred];
-    if (!given_) given_.emplace(*plan.predictor, plan.adapt_weights ? std::optional(centred) : std::nullopt);
-    given_->predict(level, noise.image().survey(), plan.threads);
-    if (plan.adapt_weights) adapted = TargetShape::from_pattern(given_->weights());
+    given(plan, match).predict(level, noise.image().survey(), plan.threads);
+    if (plan.adapt_weights) adapted = TargetShape::from_pattern(given(plan, match).weights());
   } else {
     whitening.emplace(level, noise.is_level(), plan.threads);
   }
-  const Residual& residual =
-      whitening ? static_cast<const Residual&>(*whitening) : *given_;  // NOLINT(*-optional-access)
+  const Residual& residual = whitening ? static_cast<const Residual&>(*whitening) : given(plan, match);
   const MatchedFilter filter(residual, shape, adapted ? *adapted : shape);
 
   const FirstScore first(plan.tables->points, filter.peak_density(level), share * noise.pixel_area(depth),
@@ -56,13 +53,29 @@ Candidates MatchStage::run(const NoiseMap& noise, const SearchPlan& plan, const 
   for (std::size_t i = 0; i < plan.signs.size(); ++i) {
     const float sign = plan.signs[i];
     if (maps) fill((*maps)[i], scan_, task, sign);
-    if (!plan.threshold) continue;
-    std::unique_ptr<Threshold>& own = thresholds_[side_of(sign)];
-    if (!own) own = plan.threshold->clone();
-    scan_.judge(task, sign, *own, first.rate_for(least.reported), peaks);
+    if (plan.threshold)
+      scan_.judge(task, sign, own_threshold(plan, sign), first.rate_for(least.reported), peaks);
   }
   for (Candidate& peak : peaks) first.apply(peak);
   return peaks;
+}
+
+GivenResidual& MatchStage::given(const SearchPlan& plan, const SearchPlan::Match& match) {
+  const Image& centred = match.shape.shifted[TargetShape::kCentred];
+  if (!given_) given_.emplace(*plan.predictor, plan.adapt_weights ? std::optional(centred) : std::nullopt);
+  return *given_;
+}
+
+Threshold& MatchStage::own_threshold(const SearchPlan& plan, float sign) {
+  std::unique_ptr<Threshold>& own = thresholds_[side_of(sign)];
+  if (!own) own = plan.threshold->clone();
+  return *own;
+}
+
+void MatchStage::archive(model::Archive& archive, const SearchPlan& plan, const SearchPlan::Match& match) {
+  if (plan.predictor) given(plan, match).archive(archive);
+  if (!plan.threshold) return;
+  for (const float sign : plan.signs) model::archive_learnt(archive, own_threshold(plan, sign));
 }
 
 }  // namespace dimtarget

@@ -33,7 +33,13 @@ class MatchStage {
   Candidates run(const NoiseMap& noise, const SearchPlan& plan, const SearchPlan::Match& match,
                  LeastScores least, std::vector<HeightMap>* maps, double& threshold);
 
+  /// Passes what the copies have learnt.
+  void archive(model::Archive& archive, const SearchPlan& plan, const SearchPlan::Match& match);
+
  private:
+  GivenResidual& given(const SearchPlan& plan, const SearchPlan::Match& match);
+  Threshold& own_threshold(const SearchPlan& plan, float sign);
+
   MatchScan scan_;
   std::optional<GivenResidual> given_;
   std::array<std::unique_ptr<Threshold>, 2> thresholds_;  // for each side

@@ -32,9 +32,10 @@ SearchPlan::SearchPlan(const Options& options)
   if (options.is_smooth()) assumed = {.background = Background::gaussian, .crowded = true};
   const bool assumed_noise = assumed.background == Background::gaussian;
   const auto is_spike_size = [](double size) { return size <= kWidestSpike; };
+  seeks_spikes = std::ranges::any_of(options.sizes, is_spike_size);
   review = {.scope = assumed_noise ? Review::Scope::none : Review::Scope::all,
             .sized = !options.sizes.empty(),
-            .demote_spikes = !assumed_noise && std::ranges::none_of(options.sizes, is_spike_size)};
+            .demote_spikes = !assumed_noise && !seeks_spikes};
   if (options.polarity != Polarity::dark) signs.push_back(1);
   if (options.polarity != Polarity::bright) signs.push_back(-1);
 

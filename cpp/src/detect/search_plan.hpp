@@ -41,6 +41,7 @@ struct SearchPlan {
   const ClutterTables* tables;
   std::shared_ptr<const Verifier> verifier;  ///< null for the shipped one
   Review review;
+  bool seeks_spikes;  ///< the sizes say that targets may be single pixels
 };
 
 }  // namespace dimtarget

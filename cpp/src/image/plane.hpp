@@ -58,6 +58,13 @@ class Plane {
   /// Sets the margin too.
   void fill(T value) { std::fill_n(storage_.data(), (rows_ + 2 * margin_) * stride_, value); }
 
+  /// By 180 degrees.
+  void turn_half() {
+    for (Index r = 0; r < rows_; ++r) std::reverse((*this)[r], (*this)[r] + cols_);
+    for (Index r = 0; r < rows_ / 2; ++r)
+      std::swap_ranges((*this)[r], (*this)[r] + cols_, (*this)[rows_ - 1 - r]);
+  }
+
   /// Fills the margin with the mirror image of the inside.
   void mirror_margin() {
     for (Index i = 1; i <= margin_; ++i) {

@@ -5,6 +5,7 @@
 
 #include "image/parallel.hpp"
 #include "image/precision.hpp"
+#include "model/archive.hpp"
 
 namespace dimtarget {
 namespace {
@@ -184,6 +185,28 @@ Level& Pyramid::copy_from(const Pyramid& other) {
   for (Index r = 0; r < level.pixels.rows(); ++r)
     std::copy_n(other[0].pixels[r], level.pixels.cols(), level.pixels[r]);
   return level;
+}
+
+void Pyramid::turn_half(Threads threads) {
+  levels_[0].pixels.turn_half();
+  levels_[0].missing.turn_half();
+  std::ranges::reverse(precision_);
+  build(depths(), threads);
+}
+
+// The coarser levels follow from the finest. Nothing that is kept from frame to frame needs the precision.
+void Pyramid::archive(model::Archive& archive) {
+  Level& level = levels_[0];
+  int depths = this->depths();
+  archive(survey_.offset, survey_.unit, survey_.step, depths, level.pixels, level.missing);
+  if (!archive.is_reading() || level.pixels.rows() == 0) return;
+  const Plane<std::uint8_t> missing = std::exchange(level.missing, {});
+  model::expect(missing.rows() == level.pixels.rows() && missing.cols() == level.pixels.cols() &&
+                    level.pixels.margin() == Level::kMargin && depths >= 1 && depths < 32,
+                "its last frame is not whole");
+  reshape(level, missing.rows(), missing.cols());
+  level.area().for_each([&](Index r, Index c) { level.holes += level.missing[r][c] = missing[r][c] != 0; });
+  build(depths, 1);
 }
 
 void Pyramid::build(int depths, Threads threads) {

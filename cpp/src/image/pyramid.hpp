@@ -8,6 +8,10 @@
 
 namespace dimtarget {
 
+namespace model {
+class Archive;
+}
+
 /// One image to search: a frame, a blend of its bands, or a slice of a volume.
 struct Channel {
   ImageView pixels;
@@ -85,6 +89,11 @@ class Pyramid {
 
   /// Completes up to `depths` levels: fewer if the frame is small.
   void build(int depths, Threads threads);
+
+  /// By 180 degrees.
+  void turn_half(Threads threads);
+
+  void archive(model::Archive& archive);
 
   Level& finest() { return levels_[0]; }
   int depths() const { return static_cast<int>(levels_.size()); }

@@ -113,4 +113,12 @@ class Archive {
   Reader* reader_ = nullptr;
 };
 
+/// For a Predictor or a Threshold.
+template <class Stage>
+void archive_learnt(Archive& archive, Stage& stage) {
+  std::string learnt = archive.is_reading() ? "" : stage.learnt();
+  archive(learnt);
+  if (archive.is_reading()) stage.relearn(learnt);
+}
+
 }  // namespace dimtarget::model

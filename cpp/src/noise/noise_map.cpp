@@ -2,6 +2,7 @@
 
 #include "image/curves.hpp"
 #include "image/order.hpp"
+#include "model/archive.hpp"
 
 namespace dimtarget {
 
@@ -68,6 +69,8 @@ void NoiseMap::judge_grain(bool remember) {
   if (assumed_.background != Background::automatic)
     std::ranges::fill(lawfulness_, assumed_.background == Background::gaussian);
 }
+
+void NoiseMap::archive(model::Archive& archive) { archive(usual_share_); }
 
 Resolution NoiseMap::resolution(int depth, FilterGains gains) const {
   return {image_->survey().variance_floor() * gains.noise / pixel_area(depth),

@@ -83,6 +83,9 @@ class NoiseMap {
     return static_cast<float>((*image_)[0].area().area()) / (*image_)[depth].area().area();
   }
 
+  /// Passes what `remember` keeps.
+  void archive(model::Archive& archive);
+
  private:
   void summarise(int depth, Threads threads);
   void judge_grain(bool remember);

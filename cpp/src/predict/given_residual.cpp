@@ -21,6 +21,14 @@ void GivenResidual::predict(const Level& level, const Survey& survey, Threads th
   });
 }
 
+void GivenResidual::archive(model::Archive& archive) {
+  model::archive_learnt(archive, *predictor_);
+  if (!channel_) return;
+  predictors::ChannelOptions options = channel_->options();
+  archive(options.weights, options.response, options.moments, options.power);
+  if (archive.is_reading()) channel_.emplace(std::move(options));
+}
+
 void GivenResidual::apply(const Level& level, const Rect& window, Patch& errors) const {
   const Rect inside = window & level.area();
   errors.cover(window);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dimtarget/adaptive.hpp"
+#include "model/archive.hpp"
 #include "predict/residual.hpp"
 
 namespace dimtarget {
@@ -22,6 +23,8 @@ class GivenResidual final : public Residual {
   /// The shape itself, as in the published methods.
   Image response(const Image& shape) const override;
   float noise_gain() const override { return 1; }
+
+  void archive(model::Archive& archive);
 
  private:
   std::unique_ptr<Predictor> predictor_;

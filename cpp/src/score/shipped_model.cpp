@@ -4,7 +4,7 @@ namespace dimtarget {
 
 const Verifier& Verifier::shipped() {
   static constexpr char kBytes[] =  // NOLINT(*-avoid-c-arrays)
-#include "shipped_model.inc"
+#include "infrared.inc"
       ;
   static const Verifier verifier = from_bytes({kBytes, sizeof kBytes - 1});
   return verifier;

@@ -4,22 +4,28 @@
 
 namespace dimtarget {
 
-bool is_spike(const Level& frame, double row, double col, float sign) {
-  // A Gaussian spot of deviation 0.48 pixels gives its neighbours this share, at the least.
-  constexpr float kNeighbourShare = 0.115f;
-  Source x;
-  (Rect::near(row, col, 1) & frame.area()).for_each([&](Index r, Index c) {
-    if (!frame.missing[r][c] && (!x.data || sign * frame.pixels[r][c] > sign * x[0][0]))
-      x = frame.pixels.at(r, c);
-  });
-  if (!x.data) return false;
+Rise rise_at(const Level& frame, Index row, Index col) {
+  const Source x = frame.pixels.at(row, col);
   const bool down = frame.pixels.rows() > 1, across = frame.pixels.cols() > 1;
   const auto beside = [&](Index step) {
     const float vertical = down * (x[-step][0] + x[step][0]), level = across * (x[0][-step] + x[0][step]);
-    return sign * (vertical + level) / std::max(2 * (down + across), 1);
+    return (vertical + level) / std::max(2 * (down + across), 1);
   };
-  const float neighbours = beside(1), top = sign * x[0][0];
-  if (neighbours - beside(2) > 2 * kNeighbourShare * (top - beside(2))) return false;
+  return {x[0][0] - beside(2), beside(1) - beside(2)};
+}
+
+bool is_spike(const Level& frame, double row, double col, float sign) {
+  Source x;
+  Index top_row = 0, top_col = 0;
+  (Rect::near(row, col, 1) & frame.area()).for_each([&](Index r, Index c) {
+    if (!frame.missing[r][c] && (!x.data || sign * frame.pixels[r][c] > sign * x[0][0]))
+      x = frame.pixels.at(top_row = r, top_col = c);
+  });
+  if (!x.data) return false;
+  const Rise near = rise_at(frame, top_row, top_col);
+  if (sign * near.neighbours > 2 * kNeighbourShare * sign * near.top) return false;
+  const float top = sign * x[0][0], neighbours = top - sign * (near.top - near.neighbours);
+  const bool down = frame.pixels.rows() > 1, across = frame.pixels.cols() > 1;
 
   // Along an axis of one pixel, the mirror would show the top itself.
   std::array<float, 12> around{};

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "dimtarget/tracks.hpp"
+#include "track/track_record.hpp"
 
 namespace dimtarget {
 
@@ -14,6 +14,8 @@ class Alarms {
 
   const std::vector<Track>& raised() const { return raised_; }
   const std::vector<Track>& ended() const { return ended_; }
+
+  void archive(model::Archive& archive) { archive(open_, raised_, ended_); }
 
  private:
   std::map<std::int64_t, Track> open_;  // as they were when last seen

@@ -4,36 +4,48 @@
 
 #include "noise/noise_law.hpp"
 #include "track/coarse_shift.hpp"
-#include "track/fusion.hpp"
+#include "track/interlace.hpp"
+#include "track/surroundings.hpp"
 
 namespace dimtarget {
 
-ClipSearch::ClipSearch(SearchPlan plan, bool moving_only)
-    : plan_(std::move(plan)), change_plan_(plan_.for_change()), moving_only_(moving_only) {}
+ClipSearch::ClipSearch(SearchPlan plan, const Options& options, double least_followed)
+    : plan_(std::move(plan)),
+      change_plan_(plan_.for_change()),
+      moving_only_(options.moving_only),
+      camera_(options.camera),
+      least_followed_(least_followed) {}
 
-Result ClipSearch::run(const Channel& channel, Budget budget, double elapsed) {
+Result ClipSearch::run(const Channel& channel, Budget budget, const Lapse& lapse) {
   Result result;
   step_ = {};
-  has_change_ = false;
-  skipped_ += elapsed;
+  searched_ = false;
   Level& level = now_.read(channel, plan_.threads);
-  if (is_blank(now_, result.summary)) return result;
-  defects_.inspect(level, plan_.threads);
+  if (is_blank(now_, result.summary)) {
+    blank_ = blank_.then(lapse);
+    return result;
+  }
+  if (camera_ != Camera::fixed && !plan_.seeks_spikes) defects_.inspect(level, plan_.threads);
   now_.build(std::max(plan_.depths, coarse_depth(channel.pixels.rows, channel.pixels.cols) + 1),
              plan_.threads);
-  if (repeats_last()) return last_;  // its noise must not count as evidence a second time
+  step_.repeated = blank_.periods == 0 && repeats_last();  // its noise must not count a second time
+  if (step_.repeated) return result;
 
   update_scene();
-  result.detections = find_targets(budget, std::exchange(skipped_, 0), result.summary);
-  std::swap(now_, before_);
-  return last_ = result;
+  result.detections = find_targets(budget, std::exchange(blank_, {0}).then(lapse), result.summary);
+  join_fields(now_[0], result.detections);
+  std::swap(now_, views_.current().last);
+  views_.current().images += 1;
+  searched_ = true;
+  return result;
 }
 
 bool ClipSearch::repeats_last() const {
-  if (!started_ || now_.survey().offset != before_.survey().offset ||
-      now_.survey().unit != before_.survey().unit)
+  const View& view = views_.current();
+  if (view.images == 0 || now_.survey().offset != view.last.survey().offset ||
+      now_.survey().unit != view.last.survey().unit || now_[0].holes != view.last[0].holes)
     return false;
-  const Plane<float>&now = now_[0].pixels, &before = before_[0].pixels;
+  const Plane<float>&now = now_[0].pixels, &before = view.last[0].pixels;
   for (Index r = 0; r < now.rows(); ++r) {
     if (!std::equal(now[r], now[r] + now.cols(), before[r])) return false;
   }
@@ -41,83 +53,108 @@ bool ClipSearch::repeats_last() const {
 }
 
 void ClipSearch::update_scene() {
-  const Alignment alignment = started_ ? align(before_, scene_.mean(), now_) : Alignment{};
-  step_ = {alignment.cut ? Motion{} : alignment.motion, alignment.cut};
-  has_change_ = std::exchange(started_, true) && !alignment.cut;
-  if (!has_change_) {
-    scene_.start(now_[0]);
-    in_frame_.finders.clear();
-    in_change_.finders.clear();
-    return;
-  }
+  const Alignment alignment = views_.face(now_, camera_, plan_.threads);
+  step_ = {.motion = views_.upset().then(alignment.motion), .compared = !alignment.cut};
+  SceneModel& scene = views_.current().scene;
+  if (alignment.cut) return scene.start(now_[0]);
   const std::vector<Rect> learned = defects_.learn(now_.finest(), alignment.motion);
-  for (const Rect& trail : learned) scene_.forget(trail);
+  for (const Rect& trail : learned) scene.forget(trail);
   if (!learned.empty()) now_.build(now_.depths(), plan_.threads);
-  scene_.update(now_[0], alignment, change_.derive_from(now_), plan_.threads);
+  scene.update(now_[0], alignment, change_.derive_from(now_), plan_.threads);
   change_.build(plan_.depths, plan_.threads);
 }
 
-Candidates ClipSearch::follow_paths(History& history, double least_score, double elapsed) const {
-  history.finders.resize(history.maps.size(), PathFinder(history.subject));
+Candidates ClipSearch::follow_paths(Search& search, double least_score, const Lapse& lapse) {
+  std::vector<PathFinder>& finders = views_.current().finders[static_cast<int>(search.subject)];
+  finders.resize(search.maps.size(), PathFinder(search.subject));
   const Budget each_sign{least_score, 1.0 / plan_.signs.size()};
   Candidates paths;
-  for (std::size_t i = 0; i < history.maps.size(); ++i) {
+  for (std::size_t i = 0; i < search.maps.size(); ++i) {
     for (const Candidate& path :
-         history.finders[i].advance(history.maps[i], step_.motion, elapsed, each_sign.own_least()))
+         finders[i].advance(search.maps[i], step_.motion, lapse, each_sign.own_least()))
       paths.emplace_back(path).score = each_sign.final_score(path.score);
   }
   return paths;
 }
 
-std::vector<Detection> ClipSearch::find_targets(Budget budget, double elapsed, Summary& summary) {
-  const Fusion fusion(budget.own_least(), !moving_only_, has_change_);
-  AllEvidence evidence;
+std::vector<Detection> ClipSearch::find_targets(Budget budget, const Lapse& lapse, Summary& summary) {
+  const double reported = budget.own_least();
+  budget.least_score = std::min(budget.least_score, least_followed_);
+  const Fusion fusion(budget.own_least(), !moving_only_, step_.compared);
+  AllClues clues;
   if (!moving_only_) {
-    evidence[kPeakInFrame] =
-        in_frame_.engine.search(now_, plan_, fusion.least(kPeakInFrame), summary, {{&in_frame_.maps}});
-    evidence[kPathInFrame] = follow_paths(in_frame_, fusion.least(kPathInFrame), elapsed);
+    clues[kPeakInFrame] = in_frame_.engine.search(now_, plan_, fusion.least(kPeakInFrame), summary,
+                                                  {{&in_frame_.maps, nullptr, reported}});
+    clues[kPathInFrame] = follow_paths(in_frame_, fusion.least(kPathInFrame), lapse);
   }
-  if (has_change_) {
+  if (step_.compared) {
     const Counts counts = moving_only_ ? NoiseLaw::learn(now_).counts : in_frame_.engine.noise().counts();
     Summary of_change;
-    evidence[kPeakInChange] =
+    clues[kPeakInChange] =
         in_change_.engine.search(change_, change_plan_, fusion.least(kPeakInChange),
-                                 moving_only_ ? summary : of_change, {{&in_change_.maps, &counts}});
-    evidence[kPathInChange] = follow_paths(in_change_, fusion.least(kPathInChange), elapsed);
+                                 moving_only_ ? summary : of_change, {{&in_change_.maps, &counts, reported}});
+    clues[kPathInChange] = follow_paths(in_change_, fusion.least(kPathInChange), lapse);
   }
-  for (const Evidence kind : {kPeakInChange, kPathInChange, kPathInFrame}) {
-    std::erase_if(evidence[kind],
-                  [&](const Candidate& c) { return !scene_.vouches_for(now_[0], {c.row, c.col}, c.sigma); });
-  }
-  if (has_change_) fusion.apply(evidence, in_change_.engine.noise());
+  for (const Clue kind : {kPeakInChange, kPathInChange, kPathInFrame})
+    std::erase_if(clues[kind], [&](const Candidate& candidate) {
+      return !views_.current().scene.vouches_for(now_[0], candidate);
+    });
+  if (step_.compared) fusion.share_budget(clues, in_change_.engine.noise());
+  clues_ = clues;
+  if (step_.compared) lend_support(clues, in_change_.engine.noise());
 
   Objects objects(now_[0], budget);
-  for (const Evidence kind : {kPeakInFrame, kPeakInChange, kPathInChange, kPathInFrame}) {
-    if (evidence[kind].empty()) continue;
+  for (const Clue kind : {kPeakInFrame, kPeakInChange, kPathInChange, kPathInFrame}) {
+    if (clues[kind].empty()) continue;
     const bool in_change = kind == kPeakInChange || kind == kPathInChange;
-    objects.add((in_change ? in_change_ : in_frame_).engine.measurable(), std::move(evidence[kind]),
+    objects.add((in_change ? in_change_ : in_frame_).engine.measurable(), std::move(clues[kind]),
                 kind == kPeakInFrame && plan_.review.demote_spikes, plan_.threads);
   }
   return std::move(objects).rows();
 }
 
+std::vector<Sighting> ClipSearch::sight(std::vector<Detection> rows) {
+  defects_.flag(rows);
+  std::vector<Sighting> sightings(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) sightings[i].row = rows[i];
+  if (!searched_) return sightings;
+  note_clues(clues_, sightings);
+  const View& view = views_.current();
+  for (Sighting& sighting : sightings) note_surroundings(view.last, view.scene, sighting);
+  return sightings;
+}
+
+void ClipSearch::mark_moving(const Sighting& sighting) {
+  const Detection& row = sighting.row;
+  const float peak = std::max(sighting.scores[kPeakInFrame], sighting.scores[kPeakInChange]);
+  // Only a clear spot leaves a trail, and where nothing is learned a false one would feed itself.
+  if (!step_.compared || peak <= 6 || row.position_error >= 0.15 * row.size) return;
+  View& view = views_.current();
+  view.scene.unlearn(view.last[0], Rect::near(row.row, row.col, 0.5 + std::max(row.size, 0.6 * row.length)));
+}
+
 std::vector<std::pair<Point, PathTerms>> ClipSearch::paths_in(Subject subject) {
-  const History& history = subject == Subject::frame ? in_frame_ : in_change_;
-  if (!has_change_ || history.finders.empty()) return {};
-  auto paths = history.finders[0].in_clutter(history.maps[0]);
+  const std::vector<PathFinder>& finders = views_.current().finders[static_cast<int>(subject)];
+  if (!step_.compared || finders.empty()) return {};
+  const HeightMap& map = (subject == Subject::frame ? in_frame_ : in_change_).maps[0];
+  auto paths = finders[0].in_clutter(map);
   std::erase_if(paths, [&](const auto& path) {
-    return !scene_.vouches_for(before_[0], path.first, history.maps[0].sigma);
+    const Candidate end{.kind = Kind::path,
+                        .row = path.first.real(),
+                        .col = path.first.imag(),
+                        .sigma = map.sigma,
+                        .sign = map.sign};
+    return !views_.current().scene.vouches_for(views_.current().last[0], end);
   });
   return paths;
 }
 
-void ClipSearch::mark_moving(const std::vector<Detection>& rows) {
-  if (!has_change_) return;
-  for (const Detection& row : rows) {
-    // Only a clear spot leaves a trail, and where nothing is learned a false one would feed itself.
-    if (row.score > 6 && row.position_error < 0.07 * row.size)
-      scene_.unlearn(before_[0], Rect::near(row.row, row.col, 0.5 + row.size));
-  }
+void ClipSearch::archive(model::Archive& archive, const Rect& area) {
+  views_.archive(archive, area);
+  defects_.archive(archive, area);
+  in_frame_.engine.archive(archive, plan_);
+  in_change_.engine.archive(archive, change_plan_);
+  archive(blank_.periods, blank_.stretch);
 }
 
 }  // namespace dimtarget

@@ -2,8 +2,8 @@
 
 #include "detect/engine.hpp"
 #include "track/defects.hpp"
-#include "track/paths.hpp"
-#include "track/scene_model.hpp"
+#include "track/fusion.hpp"
+#include "track/view.hpp"
 
 namespace dimtarget {
 
@@ -13,50 +13,58 @@ class ClipSearch {
   /// What became of the last image.
   struct Step {
     Motion motion{};
-    bool cut = false;  ///< it shows another scene than the one before
+    bool compared = false;  ///< with a scene; the first image of one is searched as a still
+    bool repeated = false;  ///< it was the image before once more, and has no rows of its own
   };
 
-  ClipSearch(SearchPlan plan, bool moving_only);
+  /// Rows are returned down to `least_followed`, if the budget's least score is higher.
+  ClipSearch(SearchPlan plan, const Options& options, double least_followed = HUGE_VAL);
 
-  /// `elapsed` frame periods have passed since the last image.
-  Result run(const Channel& channel, Budget budget, double elapsed);
+  /// `lapse` is from the last image that was not repeated.
+  Result run(const Channel& channel, Budget budget, const Lapse& lapse);
 
   const Step& last_step() const { return step_; }
 
+  /// What the last image says of these rows. Flags those that may be defects.
+  std::vector<Sighting> sight(std::vector<Detection> rows);
+
+  /// Keeps a target of the last image out of the scene, where it would leave a trail.
+  void mark_moving(const Sighting& sighting);
+
   /// Of the last image from the scene; null if it had none.
-  const Pyramid* change() const { return has_change_ ? &change_ : nullptr; }
+  const Pyramid* change() const { return step_.compared ? &change_ : nullptr; }
 
   /// The paths of the first sign that are scored as in clutter, after the last image.
   std::vector<std::pair<Point, PathTerms>> paths_in(Subject subject);
 
-  /// Keeps targets of the last image out of the scene, where they would leave a trail.
-  void mark_moving(const std::vector<Detection>& rows);
+  /// `area` is that of the images.
+  void archive(model::Archive& archive, const Rect& area);
 
  private:
-  /// What is kept of the frames, or of their change, from one image to the next.
-  struct History {
+  /// The search of the frames, or of their change.
+  struct Search {
     Subject subject;
     Engine engine{};
     std::vector<HeightMap> maps{};
-    std::vector<PathFinder> finders{};  ///< one for each sign
   };
 
   bool repeats_last() const;
   void update_scene();
-  std::vector<Detection> find_targets(Budget budget, double elapsed, Summary& summary);
-  Candidates follow_paths(History& history, double least_score, double elapsed) const;
+  std::vector<Detection> find_targets(Budget budget, const Lapse& lapse, Summary& summary);
+  Candidates follow_paths(Search& search, double least_score, const Lapse& lapse);
 
   SearchPlan plan_, change_plan_;
   bool moving_only_;
-  Pyramid now_, before_, change_;
-  bool started_ = false;
-  bool has_change_ = false;
-  double skipped_ = 0;  // frame periods spent on blank and repeated images
-  Step step_;
-  Result last_;
+  Camera camera_;
+  double least_followed_;
+  Pyramid now_, change_;
+  Views views_;
   Defects defects_;
-  SceneModel scene_;
-  History in_frame_{Subject::frame}, in_change_{Subject::change};
+  Search in_frame_{Subject::frame}, in_change_{Subject::change};
+  Lapse blank_{0};  // spent on blank images
+  Step step_;
+  bool searched_ = false;  // the last image was neither blank nor repeated
+  AllClues clues_;         // of the last image, each with its own score
 };
 
 }  // namespace dimtarget

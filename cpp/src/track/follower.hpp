@@ -1,76 +1,45 @@
 #pragma once
 
-#include "track/kinematics.hpp"
+#include "track/evidence.hpp"
 #include "track/track_record.hpp"
 
 namespace dimtarget {
 
-/// How erratic a target has shown itself to be. New tracks start from the average of the others.
-struct Dynamics {
-  double log_process_noise = -3;  ///< of the variance that its velocity gains in a frame period
-  double log_step = 1;            ///< of the variance of its step, if it is taken for a random walk
-  double steadiness = 0;          ///< above 0 if steady motion has predicted it better than a random walk
-};
+/// Clutter and noise seldom give a row of this score, so two of them are more likely one target.
+inline constexpr double kClearScore = 7;
 
-/// The state of one track. It predicts by steady motion or by a random walk, whichever has done better.
-class Follower {
- public:
-  Follower(const Detection& first, const Dynamics& dynamics);
+/// The state of one track.
+struct Follower {
+  Follower() = default;
+  Follower(const Detection& first, const Dynamics& dynamics, std::int64_t serial);
 
-  void advance(const Motion& motion, double elapsed);
+  /// How unlike its rows this one looks: from 0 to a few, or infinite for the other sign.
+  double unlikeness(const Detection& row) const;
 
-  /// Where it expects the target, and how far from there it would still accept one.
-  Point expected() const;
-  double reach(double cost_of_new) const;
+  /// Takes on the look of a row that it does not share.
+  void learn_look(const Detection& row);
 
-  /// Below 0 if the row is more likely this target than a new one.
-  double cost(const Detection& row, double cost_of_new) const;
-
-  /// `shared` says that another target may be blended into the row.
-  void observe(const Detection& row, bool shared);
-
+  bool is_established() const { return evidence.traits().rows >= 4; }
+  bool is_clear() const { return evidence.traits().best_score >= kClearScore; }
   bool is_lost() const;
-  bool is_established() const { return record_.count >= 4; }
+  void give_up();
 
-  /// It has kept its place on the sensor for several frames.
-  bool is_stationary() const { return frames_fixed_ >= 4; }
+  /// It has come a pixel or more through the scene, and is still on its way.
+  bool is_moving() const;
 
-  /// It has kept its place exactly, while the scene moved past.
-  bool is_defect() const;
-
-  /// Writes the track's own columns into its latest row.
-  void label(Detection& row, double least_to_confirm);
-
-  const Track& record() const { return record_; }
-  std::int64_t id() const { return record_.track; }
-  double speed() const { return std::abs(across_.velocity); }
-  const Dynamics& dynamics() const { return dynamics_; }
-
-  /// With the predicted position and the velocity through the scene. `period` is that of the frames.
+  /// With the predicted position. `period` is that of the frames.
   Track describe(double period) const;
 
- private:
-  struct Guess {
-    Point position;
-    double plane, variance;
+  void archive(model::Archive& archive);
 
-    double squared_distance(const Detection& row) const;
-    double cost(const Detection& row) const;
-  };
-
-  Guess steady_guess() const;
-  Guess walk_guess() const;
-  Guess guess() const { return dynamics_.steadiness >= 0 ? steady_guess() : walk_guess(); }
-
-  Track record_;
-  Dynamics dynamics_;
-  Kinematics across_, depth_;  // `depth_` follows the plane, in a volume
-  Point pan_;
-  Point last_seen_;    // carried along with the scene
-  double unseen_ = 0;  // frame periods since then
-  double amplitude_, position_error_;
-  Point anchor_, anchor_in_scene_;  // where it last moved on the sensor
-  int frames_fixed_ = 0;
+  Trajectory trajectory;
+  Evidence evidence;
+  Track record{.track = -1};                 ///< of the rows that were reported; it gets an id with the first
+  std::int64_t serial = 0;                   ///< counts the tracks that were never reported too
+  double amplitude = 0, flux = 0, size = 0;  ///< running means; the size is that of its largest part
+  double least_size = 0;                     ///< since it was established
+  std::int32_t missed = 0;                   ///< frames since its last row
+  std::int32_t blended = 0;                  ///< of those, the ones that it spent inside another track's row
 };
 
 }  // namespace dimtarget

@@ -1,16 +1,15 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include "match/candidate.hpp"
 #include "noise/noise_map.hpp"
+#include "track/sighting.hpp"
 
 namespace dimtarget {
 
-/// The kinds of evidence in a stream, in the order in which their measurements are preferred.
-enum Evidence { kPeakInFrame, kPeakInChange, kPathInChange, kPathInFrame, kEvidenceKinds };
-
-using AllEvidence = std::array<Candidates, kEvidenceKinds>;
+using AllClues = std::array<Candidates, kClues>;
 
 /// Brings the kinds of evidence under one false-alarm budget.
 class Fusion {
@@ -18,18 +17,24 @@ class Fusion {
   Fusion(double least_score, bool with_frame, bool with_change);
 
   /// The least score of its own at which a candidate of this kind matters.
-  double least(Evidence kind) const;
+  double least(Clue kind) const;
 
-  /// Gives the candidates their final scores. Where structure rules the change, a target is often just below
-  /// the threshold of several kinds, whose false peaks seldom coincide, so they support each other. Where
-  /// noise rules, they all see the same noise.
-  void apply(AllEvidence& evidence, const NoiseMap& change) const;
+  /// Charges each candidate for its kind's share of the false alarms.
+  void share_budget(AllClues& clues, const NoiseMap& change) const;
 
  private:
-  double log_share(int kind, bool in_noise) const;
+  double log_share(int kind, float noise_share) const;
 
   double least_score_;
   bool with_frame_, with_change_;
 };
+
+/// Gives the candidates their final scores. Where structure rules the change, a target is often just below
+/// the threshold of several kinds, whose false peaks seldom coincide, so they support each other. Where noise
+/// rules, they all see the same noise.
+void lend_support(AllClues& clues, const NoiseMap& change);
+
+/// Tells each sighting the best score of each kind that lies on its row, and the noise under the best of all.
+void note_clues(const AllClues& clues, std::span<Sighting> sightings);
 
 }  // namespace dimtarget

@@ -48,8 +48,7 @@ BlockMoments compare_block(Source frame, Source prediction) {
 
 // The mean of n frames has 1 / n of the noise variance, and a misplaced prediction errs by its gradient.
 void update_scene(const SceneRows& planes, SceneRule rule, Index rows, Index cols) {
-  Floats lanes;
-  for (int i = 0; i < kLanes; ++i) lanes[i] = i;
+  const Floats lanes = lane_numbers();
   for (Index r = 0; r < rows; ++r) {
     for (Index c = 0; c < cols; c += kLanes) {
       const Source around = planes.prediction.at(r, c);
@@ -61,15 +60,23 @@ void update_scene(const SceneRows& planes, SceneRule rule, Index rows, Index col
       const Floats x = lanes + (c - (cols - 1) / 2.0f);
       const Floats prediction = centre + 0.5f * ((rule.zoom * y - rule.turn * x) * (down - up) +
                                                  (rule.turn * y + rule.zoom * x) * (right - left));
-      const Floats age = min(load(planes.age[r] + c), broadcast(rule.memory));
+      const Floats stored = load(planes.age[r] + c);
+      const Floats whole = __builtin_convertvector(__builtin_convertvector(stored, Ints), Floats);
+      const Floats age = min(whole, broadcast(rule.memory));
       // Mild texture keeps its full weight, so that the noise stays the same everywhere.
-      const Floats doubt = max(rule.misalignment * steepness - 0.5f, Floats{});
+      const Floats doubt =
+          max(rule.misalignment * (steepness - rule.outlying / 2 * inverse_sqrt(age * age + 1e-9f)) - 0.5f,
+              Floats{});
       const Floats frame = load(planes.frame[r] + c);
       const Floats change = frame - (prediction + rule.level);
       store(planes.change[r] + c, change * age * inverse_sqrt(age * (age + 1 + age * doubt) + 1e-9f),
             cols - c);
-      store(planes.next_prediction[r] + c, frame - change * age / (age + 1), cols - c);
-      store(planes.next_age[r] + c, age + 1, cols - c);
+      // A first frame may be the odd one itself.
+      const Ints outlier = (change * change > rule.outlying + steepness) & (whole > 1);
+      const Ints refused = outlier & (stored - whole < kMostOutliers * kOutlier);
+      const Floats kept = outlier ? Floats{} : age;
+      store(planes.next_prediction[r] + c, frame - (refused ? change : change * kept / (kept + 1)), cols - c);
+      store(planes.next_age[r] + c, refused ? stored + kOutlier : kept + 1, cols - c);
     }
   }
 }

@@ -18,10 +18,14 @@ struct BlockMoments {
   float mismatch[2];   ///< (x - p) times the mean of the two gradients
 };
 
+/// A pixel that is far from the scene is not learnt, unless it stays so for kMostOutliers frames: then it
+/// replaces the scene.
+inline constexpr float kOutlier = 0.125f, kMostOutliers = 4;
+
 struct SceneRows {
   Source frame;
   Source prediction;  ///< one pixel beyond the rows and columns is read too
-  Source age;         ///< how many frames the prediction rests on
+  Source age;  ///< how many frames the prediction rests on, plus kOutlier for each that it just refused
   Sink change, next_prediction, next_age;
 };
 
@@ -29,6 +33,7 @@ struct SceneRule {
   float level;               ///< added to the prediction
   float memory;              ///< the greatest age
   float misalignment;        ///< the variance of the prediction's position over that of the noise
+  float outlying;            ///< the square of a change that noise does not make
   float zoom = 0, turn = 0;  ///< still to be applied to the prediction, about the middle
 };
 

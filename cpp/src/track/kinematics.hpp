@@ -1,5 +1,7 @@
 #pragma once
 
+#include "model/archive.hpp"
+#include "track/lapse.hpp"
 #include "track/motion.hpp"
 
 namespace dimtarget {
@@ -12,8 +14,11 @@ struct Kinematics {
 
   /// `velocity_noise` is the variance that the velocity gains in a period, and `position_noise` that the
   /// position does.
-  void predict(const Motion& motion, double elapsed, double velocity_noise, double position_noise) {
-    velocity *= motion.factor;
+  void predict(const Motion& motion, const Lapse& lapse, double velocity_noise, double position_noise) {
+    const auto [elapsed, stretch] = lapse;
+    velocity *= motion.factor * stretch;
+    covariance *= stretch;
+    velocity_variance *= stretch * stretch;
     position = motion(position) + velocity * elapsed;
     position_variance +=
         elapsed *
@@ -35,6 +40,10 @@ struct Kinematics {
   void observe(Point measured, double variance) {
     const double gain = position_variance / (position_variance + variance);
     revise(position + gain * (measured - position), gain * variance);
+  }
+
+  void archive(model::Archive& archive) {
+    archive(position, velocity, position_variance, covariance, velocity_variance);
   }
 };
 

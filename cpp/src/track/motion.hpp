@@ -15,6 +15,7 @@ struct Motion {
   /// Where a point of the earlier frame now lies.
   Point operator()(Point before) const { return factor * before + shift; }
   Motion inverse() const { return {1.0 / factor, -shift / factor}; }
+  Motion then(const Motion& next) const { return {next.factor * factor, next(shift)}; }
   bool operator==(const Motion&) const = default;
 };
 

@@ -115,10 +115,10 @@ bool PathFinder::sums_evidence(const HeightMap& map, Point position) const {
          scene_share_ < 0.06;
 }
 
-void PathFinder::follow(const HeightMap& map, const Motion& motion, double elapsed) {
+void PathFinder::follow(const HeightMap& map, const Motion& motion, const Lapse& lapse) {
   for (Path& path : paths_) {
     const bool sums = sums_evidence(map, path.state.position);
-    path.state.predict(motion, elapsed, sums ? 0.01 : 0.02, sums ? 0.02 : 0.05);
+    path.state.predict(motion, lapse, sums ? 0.01 : 0.02, sums ? 0.02 : 0.05);
     const auto [gained, height] = weigh(map, path.state, std::clamp(0.8 * path.height, kFaintest, 6.0));
     path.seen = gained > -5.5;
     path.evidence = std::min(path.evidence, kMostCarried) + std::min(gained, kMostPerFrame);
@@ -227,12 +227,12 @@ std::vector<std::pair<Point, PathTerms>> PathFinder::in_clutter(const HeightMap&
   return found;
 }
 
-Candidates PathFinder::advance(HeightMap& map, const Motion& frame_motion, double elapsed,
+Candidates PathFinder::advance(HeightMap& map, const Motion& frame_motion, const Lapse& lapse,
                                double least_score) {
   const Motion motion{frame_motion.factor, frame_motion.shift / map.pitch};
   measure_persistence(map, motion);
-  follow(map, motion, elapsed);
-  start_paths(map, motion, elapsed);
+  follow(map, motion, lapse);
+  start_paths(map, motion, lapse.periods);
   thin_out();
 
   Candidates found;
@@ -246,11 +246,16 @@ Candidates PathFinder::advance(HeightMap& map, const Motion& frame_motion, doubl
          .col = position.imag(),
          .sigma = map.sigma,
          .sign = map.sign,
+         .standing = {.noise = {.share = sums_evidence(map, path.state.position) ? 1.0f : 0.0f}},
          .position_error = static_cast<float>(std::sqrt(path.state.position_variance) * map.pitch),
          .score = score});
   }
   std::swap(last_heights_, map.heights);
   return found;
+}
+
+void PathFinder::archive(model::Archive& archive) {
+  archive(subject_, paths_, peaks_, last_heights_, fixed_share_, scene_share_);
 }
 
 }  // namespace dimtarget

@@ -28,14 +28,16 @@ struct PathTerms {
 /// it has come.
 class PathFinder {
  public:
-  explicit PathFinder(Subject subject) : subject_(subject) {}
+  explicit PathFinder(Subject subject = Subject::frame) : subject_(subject) {}
 
-  /// Takes over the next map, `elapsed` frame periods after the last. Gives the paths that score
+  /// Takes over the next map, `lapse` after the last. Gives the paths that score
   /// `least_score`.
-  Candidates advance(HeightMap& map, const Motion& motion, double elapsed, double least_score);
+  Candidates advance(HeightMap& map, const Motion& motion, const Lapse& lapse, double least_score);
 
   /// The position and the terms of each path that the last map showed, and that is scored as in clutter.
   std::vector<std::pair<Point, PathTerms>> in_clutter(const HeightMap& map) const;
+
+  void archive(model::Archive& archive);
 
  private:
   struct Path {
@@ -47,14 +49,20 @@ class PathFinder {
     int age = 0;
     bool seen = true;               // the last map did not rule it out
     std::array<float, 4> beside{};  // running means of the heights around it
+
+    void archive(model::Archive& archive) {
+      archive(state, evidence, height, on_sensor, origin, age, seen, beside);
+    }
   };
   struct Peak {
     Point position;
     float height;
+
+    void archive(model::Archive& archive) { archive(position, height); }
   };
 
   bool sums_evidence(const HeightMap& map, Point position) const;
-  void follow(const HeightMap& map, const Motion& motion, double elapsed);
+  void follow(const HeightMap& map, const Motion& motion, const Lapse& lapse);
   void start_paths(const HeightMap& map, const Motion& motion, double elapsed);
   void thin_out();
   void measure_persistence(const HeightMap& map, const Motion& motion);

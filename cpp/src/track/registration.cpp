@@ -193,27 +193,50 @@ bool shows_motion(const Comparison& comparison, const std::vector<Block>& blocks
   return total > 4 * std::sqrt(blocks.size());
 }
 
+std::optional<float> matched_share(const std::vector<Block>& blocks, float step) {
+  float marked = 0, matched = 0;
+  for (const Block& block : blocks) {
+    if (block.moments.xx < 3 * std::max(step * step, 1.0f)) continue;
+    marked += 1;
+    matched += block.moments.xp > 0.5 * std::sqrt(block.moments.xx * block.moments.pp);
+  }
+  return marked >= 4 ? std::optional(matched / marked) : std::nullopt;
+}
+
+/// The blocks that hold much detail say how well the scene predicts it.
+float blur_of(const std::vector<Block>& blocks, double noise) {
+  std::vector<double> shares;
+  for (const Block& block : blocks) {
+    const double steepness = block.moments.gradients[0] + block.moments.gradients[2];
+    if (steepness > 4 * noise) shares.push_back(std::max(block.unexplained() - noise, 0.0) / steepness);
+  }
+  return shares.size() >= 3 ? quantile(shares, 0.5) : 0;
+}
+
 }  // namespace
 
-Alignment align(const Pyramid& before, const Plane<float>& scene, const Pyramid& now) {
+Alignment align(const Pyramid& before, const Plane<float>& scene, const Pyramid& now, Camera camera) {
   const Survey &old = before.survey(), &survey = now.survey();
   const double floor = survey.variance_floor();
   double gain = old.unit / survey.unit;
   const int top = std::min(coarse_depth(scene.rows(), scene.cols()), now.depths() - 1);
   const std::vector<Point> places = landmarks(now);
 
-  Motion back{.shift = -coarse_shift(before[top], now[top])};
-  for (int depth = top - 1; depth >= 0; --depth) {
+  const bool may_move = camera != Camera::fixed;
+  Motion back{.shift = may_move ? -coarse_shift(before[top], now[top]) : 0};
+  // On the coarsest level, stars that have grown wider or narrower keep their contrast.
+  gain *= gain_change(Comparison(before[top], before[top].pixels, now[top], gain).blocks(places, back));
+  for (int depth = top - 1; depth >= 0 && may_move; --depth) {
     const auto blocks =
         Comparison(before[depth], before[depth].pixels, now[depth], gain).blocks(places, back);
     back = refine(blocks, back, now[depth], floor);
-    gain *= gain_change(blocks);
   }
   const Comparison fine(before[0], scene, now[0], gain);
-  for (int i = top == 0 ? 0 : 2; i < 3; ++i) back = refine(fine.blocks(places, back), back, now[0], floor);
+  for (int i = top == 0 ? 0 : 2; i < 3 && may_move; ++i)
+    back = refine(fine.blocks(places, back), back, now[0], floor);
 
   std::vector<Block> blocks = fine.blocks(places, back);
-  if (blocks.empty() ||
+  if (blocks.empty() || !may_move ||
       !shows_motion(fine, blocks, back, quantile_of(blocks, 0.25, std::mem_fn(&Block::unexplained)), floor)) {
     back = {};
     blocks = fine.blocks(places, back);
@@ -234,6 +257,8 @@ Alignment align(const Pyramid& before, const Plane<float>& scene, const Pyramid&
     return block.unexplained() / (block.moments.xx + 3 * std::max(survey.step * survey.step, 1.0f));
   });
   alignment.cut = lost > 1;
+  alignment.matched = matched_share(blocks, survey.step);
+  alignment.blur = blur_of(blocks, alignment.noise);
   return alignment;
 }
 

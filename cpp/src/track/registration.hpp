@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dimtarget/options.hpp"
 #include "image/pyramid.hpp"
 #include "track/motion.hpp"
 
@@ -11,11 +12,15 @@ struct Alignment {
   float gain = 1;  ///< frame = gain * scene + level, each in its pyramid's units
   float level = 0;
   float noise = 1;   ///< the variance that is left where the match is good
+  float blur = 0;    ///< the variance that details leave, over their squared gradient
   bool cut = false;  ///< the frames show different scenes
+
+  /// Of the places that stand well above the noise, the share that the scene has too. None if they are few.
+  std::optional<float> matched{};
 };
 
 /// Registers `now` to `before`, from coarse to fine. The last step uses `scene`, a cleaner version of the
 /// finest level of `before`, which keeps small errors from adding up.
-Alignment align(const Pyramid& before, const Plane<float>& scene, const Pyramid& now);
+Alignment align(const Pyramid& before, const Plane<float>& scene, const Pyramid& now, Camera camera);
 
 }  // namespace dimtarget

@@ -4,10 +4,15 @@
 
 #include "image/parallel.hpp"
 #include "track/resample.hpp"
+#include "track/residue.hpp"
 
 namespace dimtarget {
 
 namespace {
+
+constexpr float kOutlyingDeviations = 6;
+// Of Alignment::blur. Resampling alone leaves the first; the change of any rough ground reaches the second.
+constexpr double kLeastBlur = 0.0064, kUsualBlur = 0.05;
 
 /// Where the middle of `area` was, from where it is.
 Point offset_at(const Rect& area, const Motion& back) {
@@ -24,39 +29,12 @@ void remove_stripes(Level& change, float limit, Threads threads) {
   });
 }
 
-auto values_of(const Plane<float>& image) {
-  return [&image](Index r, Index c) { return image[r][c]; };
-}
-
 /// Times the number of pixels.
-template <class A, class B>
-double covariance(const Rect& window, const A& a, const B& b) {
-  double sum_a = 0, sum_b = 0, products = 0;
-  window.for_each([&](Index r, Index c) {
-    const double x = a(r, c), y = b(r, c);
-    sum_a += x, sum_b += y, products += x * y;
-  });
-  return products - sum_a * sum_b / window.area();
-}
-
-/// Whether the scene has its top within `place` on a point, and the frame differs there by a smaller change
-/// of the same shape: a star that has grown brighter or fainter.
-bool is_fixed_spot(const Level& frame, const Plane<float>& mean, Rect place) {
-  place = place & frame.area();
-  Index row = place.row, col = place.col;
-  place.for_each([&](Index r, Index c) {
-    if (mean[r][c] > mean[row][col]) row = r, col = c;
-  });
-  const Rect window = Rect::around(row, col, 3) & frame.area();
-  const auto scene = values_of(mean);
-  const auto change = [&](Index r, Index c) { return frame.pixels[r][c] - mean[r][c]; };
-  const auto point = [&](Index r, Index c) { return std::exp(-std::norm(Point(r - row, c - col)) / 3.5); };
-  const double of_scene = covariance(window, scene, scene);
-  const auto likeness = [&](const auto& other) {
-    return covariance(window, scene, other) / std::sqrt(of_scene * covariance(window, other, other));
-  };
-  return covariance(window, change, change) < of_scene && std::abs(likeness(change)) > 0.3 &&
-         likeness(point) > 0.8;
+double variance_in(const Plane<float>& image, const Rect& window) {
+  double sum = 0, squares = 0;
+  window.for_each(
+      [&](Index r, Index c) { sum += image[r][c], squares += double{image[r][c]} * image[r][c]; });
+  return squares - sum * sum / window.area();
 }
 
 }  // namespace
@@ -64,10 +42,7 @@ bool is_fixed_spot(const Level& frame, const Plane<float>& mean, Rect place) {
 void SceneModel::start(const Level& frame) {
   const Rect area = frame.area();
   mean_ = frame.pixels;
-  resampled_ = false;
-  next_mean_.reshape(area.rows, area.cols, Level::kMargin);
   age_.reshape(area.rows, area.cols);
-  next_age_.reshape(area.rows, area.cols);
   area.for_each([&](Index r, Index c) { age_[r][c] = !frame.missing[r][c]; });
 }
 
@@ -75,17 +50,23 @@ void SceneModel::update(const Level& frame, const Alignment& alignment, Level& c
   // Each resampling blurs the mean a little, so a moving camera has the shorter memory.
   const Motion back = alignment.motion.inverse();
   const Rect area = frame.area();
+  next_mean_.reshape(area.rows, area.cols, Level::kMargin);
+  next_age_.reshape(area.rows, area.cols);
   const Point corner(area.rows, area.cols);
   const double travel = std::max(std::abs(back.shift), std::abs(back(corner) - corner));
-  const SceneRule rule{alignment.level, static_cast<float>(std::clamp(3 / (travel + 1e-9), 10.0, 48.0)),
-                       static_cast<float>(std::pow(0.08, 2) / alignment.noise),
-                       static_cast<float>(back.factor.real() - 1), static_cast<float>(back.factor.imag())};
+  const double blur = std::max(kLeastBlur, 2 * (alignment.blur - kUsualBlur));
+  const SceneRule rule{alignment.level,
+                       static_cast<float>(std::clamp(3 / (travel + 1e-9), 10.0, 48.0)),
+                       static_cast<float>(blur / alignment.noise),
+                       kOutlyingDeviations * kOutlyingDeviations * std::max(alignment.noise, 1.0f),
+                       static_cast<float>(back.factor.real() - 1),
+                       static_cast<float>(back.factor.imag())};
   // A tile gets one shift. The turn and zoom follow to first order, which holds for a sixth of a pixel.
   const Index side = std::clamp(0.3 / (std::abs(back.factor - 1.0) + 1e-9), 16.0, 1024.0) / 16;
   for_each_tile({area.rows, area.cols, std::min<Index>(16 * side, 32), 16 * side}, threads,
                 [&](const Rect& tile) { update_tile(frame, tile, back, alignment.gain, rule, change); });
   if (travel > 0.1) remove_stripes(change, 4 * std::sqrt(alignment.noise), threads);
-  resampled_ |= travel > 0.1;
+  noise_ = alignment.noise;
   std::swap(mean_, next_mean_);
   std::swap(age_, next_age_);
   mean_.mirror_margin();
@@ -130,35 +111,53 @@ void SceneModel::update_tile(const Level& frame, const Rect& tile, const Motion&
   });
 }
 
-bool SceneModel::vouches_for(const Level& frame, Point position, double sigma) {
-  const Rect centre = Rect::near(position.real(), position.imag(), 0);
-  if ((centre & trusted_).area() == 0) return false;
-  // Resampling leaves ripples of a few percent around a bright detail.
-  float change = 0, low = HUGE_VALF, high = -HUGE_VALF;
-  (centre.grown(1) & frame.area()).for_each([&](Index r, Index c) {
-    change = std::max(change, std::abs(frame.pixels[r][c] - mean_[r][c]));
-  });
-  (centre.grown(5) & frame.area()).for_each([&](Index r, Index c) {
-    low = std::min(low, mean_[r][c]), high = std::max(high, mean_[r][c]);
-  });
-  if (resampled_ && change < 0.04f * (high - low)) return false;
+float SceneModel::predicted(const Level& frame, Index row, Index col) const {
+  const float age = age_[row][col], mean = mean_[row][col];
+  const bool learnt = age >= 2 && age == std::floor(age) && !frame.missing[row][col];
+  return learnt ? mean - (frame.pixels[row][col] - mean) / (age - 1) : mean;
+}
 
-  if (is_fixed_spot(frame, mean_, centre.grown(std::lround(sigma)))) return false;
-  const Rect window = centre.grown(std::lround(1 + 2 * sigma)) & frame.area();
-  const auto variance = [&](const Plane<float>& image) {
-    return covariance(window, values_of(image), values_of(image));
+bool SceneModel::vouches_for(const Level& frame, const Candidate& peak) {
+  const Rect centre = Rect::near(peak.row, peak.col, 0);
+  if ((centre & trusted_).area() == 0) return false;
+  const auto scene_over_frame = [&](const Rect& window) {
+    return variance_in(mean_, window & frame.area()) / variance_in(frame.pixels, window & frame.area());
   };
-  const double ratio = variance(mean_) / variance(frame.pixels);
-  if (ratio > 3) forget(window);
-  return ratio < 1.5;
+  const Rect window = centre.grown(std::lround(1 + 2 * peak.sigma));
+  if (const double ratio = scene_over_frame(window); !(ratio < 1.5)) {
+    // The flank of a star that has grown sharper is no ghost.
+    if (ratio > 3 && scene_over_frame(window.grown(3)) > 1.2) forget(window);
+    return false;
+  }
+  Chips chips({peak.row, peak.col}, peak.sigma);
+  chips.fill(frame, [&](Index r, Index c) { return predicted(frame, r, c); });
+  // In clutter a path is scored by its past, so the frame must show that it is still there.
+  const bool by_past = peak.kind == Kind::path && peak.standing.noise.share == 0;
+  return !is_residue(chips, peak.sign, noise_, by_past ? 1.5 : -HUGE_VAL);
 }
 
 void SceneModel::unlearn(const Level& frame, const Rect& area) {
   (area & frame.area()).for_each([&](Index r, Index c) {
-    if (age_[r][c] < 2 || frame.missing[r][c]) return;
-    age_[r][c] -= 1;
-    mean_[r][c] -= (frame.pixels[r][c] - mean_[r][c]) / age_[r][c];
+    float& age = age_[r][c];
+    if (age < 2 || frame.missing[r][c]) return;
+    mean_[r][c] = predicted(frame, r, c);
+    age = std::ceil(age) - 1 + kOutlier / 2;  // the fraction says that this frame is not in it
   });
+}
+
+void SceneModel::turn_half() {
+  mean_.turn_half();
+  mean_.mirror_margin();
+  age_.turn_half();
+}
+
+void SceneModel::archive(model::Archive& archive) {
+  archive(mean_, age_);
+  if (!archive.is_reading() || mean_.rows() == 0) return;
+  model::expect(
+      age_.rows() == mean_.rows() && age_.cols() == mean_.cols() && mean_.margin() == Level::kMargin,
+      "its scene is not whole");
+  mean_.mirror_margin();
 }
 
 void SceneModel::forget(const Rect& area) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "image/pyramid.hpp"
+#include "match/candidate.hpp"
+#include "model/archive.hpp"
 #include "track/kernels.hpp"
 #include "track/registration.hpp"
 
@@ -17,9 +19,12 @@ class SceneModel {
   void update(const Level& frame, const Alignment& alignment, Level& change, Threads threads);
 
   /// Whether a peak of the change can be a target: it is well inside the known scene, and it is not the ghost
-  /// of something that has left, which the scene would show and the frame would not. Nor is it a fixed thing
-  /// that has brightened. Forgets a clear ghost.
-  bool vouches_for(const Level& frame, Point position, double sigma);
+  /// of something that has left, which the scene would show and the frame would not. Nor is it the residue of
+  /// a fixed thing. Forgets a clear ghost.
+  bool vouches_for(const Level& frame, const Candidate& peak);
+
+  /// What the scene was at a pixel before it learnt `frame`, the last one.
+  float predicted(const Level& frame, Index row, Index col) const;
 
   /// Takes back what the last update learned in `area`, where a mover is.
   void unlearn(const Level& frame, const Rect& area);
@@ -27,15 +32,19 @@ class SceneModel {
   /// Lets the next frame replace `area`.
   void forget(const Rect& area);
 
+  void turn_half();
+
   const Plane<float>& mean() const { return mean_; }
+
+  void archive(model::Archive& archive);
 
  private:
   void update_tile(const Level& frame, const Rect& tile, const Motion& back, float gain, SceneRule rule,
                    Level& change);
 
   Plane<float> mean_, age_, next_mean_, next_age_;
-  Rect trusted_;
-  bool resampled_ = false;
+  Rect trusted_;  // in the last frame
+  float noise_ = 1;
 };
 
 }  // namespace dimtarget

@@ -18,6 +18,16 @@ void record(Track& track, const Detection& row) {
   track.size += (row.size - track.size) / track.count;
 }
 
+void archive_fields(model::Archive& archive, Track& t) {
+  archive(t.track, t.first_frame, t.last_frame, t.count, t.plane, t.row, t.col, t.plane_velocity,
+          t.row_velocity, t.col_velocity, t.score, t.amplitude, t.size, t.track_score, t.confirmed);
+}
+
+void archive_fields(model::Archive& archive, Detection& d) {
+  archive(d.frame, d.plane, d.row, d.col, d.score, d.amplitude, d.flux, d.size, d.position_error, d.track,
+          d.flags, d.track_score, d.pan_row, d.pan_col, d.length, d.width, d.angle);
+}
+
 std::vector<Track> summarise_tracks(std::span<const Detection> rows, std::span<const double> times) {
   std::map<std::int64_t, std::vector<const Detection*>> by_track;
   for (const Detection& row : rows) {

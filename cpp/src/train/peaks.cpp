@@ -21,13 +21,13 @@ std::vector<Peak> find_peaks(const std::vector<ImageView>& frames, double least_
   plan.review.scope = Review::Scope::none;
   Summary summary;
   Pyramid still;
-  ClipSearch clip(plan, true);
+  ClipSearch clip(plan, {.moving_only = true});
   const Pyramid* image = &still;
   if (frames.size() == 1) {
     still.read({frames[0]}, plan.threads);
     still.build(plan.depths, plan.threads);
   } else {
-    for (const ImageView& frame : frames) clip.run({frame}, {6}, 1);
+    for (const ImageView& frame : frames) clip.run({frame}, {6}, {});
     image = clip.change();
     plan = plan.for_change();
   }
@@ -44,10 +44,10 @@ std::vector<Peak> find_peaks(const std::vector<ImageView>& frames, double least_
 
 std::vector<PathEnd> find_paths(const std::vector<ImageView>& frames) {
   check(frames);
-  ClipSearch clip(SearchPlan({.threads = 1}), false);
+  ClipSearch clip(SearchPlan({.threads = 1}), {});
   std::vector<PathEnd> ends;
   for (Index i = 0; i < std::ssize(frames); ++i) {
-    clip.run({frames[i]}, {6}, 1);
+    clip.run({frames[i]}, {6}, {});
     for (const Subject subject : {Subject::frame, Subject::change}) {
       for (const auto& [at, terms] : clip.paths_in(subject))
         ends.push_back(

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "track/follower.hpp"
+
+namespace dimtarget {
+
+/// What it costs to take a row for a new target: minus the log of 2 pi times the density of those.
+struct Novelty {
+  double any, clear;  ///< `clear` holds between a clear row and a clear track
+};
+
+/// Which track each row of a frame belongs to.
+struct Association {
+  struct Match {
+    Index follower;
+    Trajectory::Guess guess;
+  };
+
+  std::vector<std::optional<Match>> matches;  ///< for each row
+  double cost = 0;                            ///< of all of them, against taking every row for new
+};
+
+/// The likeliest association, once the followers have advanced by `motion` and `lapse`.
+Association associate(std::span<const Follower> followers, std::span<const Sighting> sightings,
+                      const Motion& motion, const Lapse& lapse, Novelty novelty);
+
+}  // namespace dimtarget

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "dimtarget/detection.hpp"
+#include "image/pyramid.hpp"
+
+namespace dimtarget {
+
+/// An interlaced camera takes its even and its odd lines at different times, so a fast target shows twice, as
+/// two combs. Makes one row of each such pair, half way between them.
+void join_fields(const Level& frame, std::vector<Detection>& rows);
+
+}  // namespace dimtarget

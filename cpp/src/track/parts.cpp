@@ -1,0 +1,76 @@
+#include "track/parts.hpp"
+
+#include "image/disc_index.hpp"
+#include "track/blend.hpp"
+
+namespace dimtarget {
+namespace {
+
+constexpr double kLeastBody = 4;        // pixels at half maximum, unless it is seen to grow
+constexpr double kFastestGrowth = 0.1;  // in a frame
+constexpr double kGrown = 1.5;
+
+double reach_of(const Follower& body) { return 2 * body.size + 1; }
+
+bool has_grown(const Follower& body) { return body.size > kGrown * body.least_size; }
+
+/// A large thing that stays as it is may well have small neighbours, as a galaxy has stars.
+bool may_have_parts(const Follower& body) {
+  return body.is_established() && body.is_clear() &&
+         (has_grown(body) || (body.size >= kLeastBody && body.is_moving()));
+}
+
+/// `own` is the track that the row would go to, if any.
+bool is_part(const Detection& row, const Follower* own, const Detection& whole, const Follower& body) {
+  const double distance = std::abs(position_of(row) - position_of(whole));
+  if (distance > reach_of(body)) return false;
+  if (row.size > (has_grown(body) ? 0.9 : 0.7) * std::min(body.size, 1.5 * whole.size)) return false;
+  if (std::abs(row.amplitude) > 2.5 * std::abs(whole.amplitude)) return false;  // a haze has no such parts
+  if (!own || own->evidence.traits().rows < 3) return true;
+  const Point velocity = body.trajectory.velocity();
+  return std::abs(own->trajectory.velocity() - velocity) <
+         0.25 * std::abs(velocity) + has_grown(body) * kFastestGrowth * distance;
+}
+
+}  // namespace
+
+void join_parts(std::vector<Sighting>& sightings, Association& association, std::span<Follower> followers) {
+  auto& matches = association.matches;
+  const auto follower_of = [&](Index i) { return matches[i] ? &followers[matches[i]->follower] : nullptr; };
+  std::vector<Index> bodies;
+  DiscIndex reaches;
+  for (Index i = 0; i < std::ssize(sightings); ++i) {
+    const Follower* body = follower_of(i);
+    if (!body || !may_have_parts(*body)) continue;
+    bodies.push_back(i);
+    reaches.add(sightings[i].row.row, sightings[i].row.col, reach_of(*body));
+  }
+  if (bodies.empty()) return;
+
+  std::vector<std::vector<Detection>> parts(sightings.size());
+  std::vector<bool> joined(sightings.size());
+  for (Index i = 0; i < std::ssize(sightings); ++i) {
+    const Detection& row = sightings[i].row;
+    reaches.for_each_at(row.row, row.col, [&](Index b) {
+      const Index whole = bodies[b];
+      Follower* own = follower_of(i);
+      if (whole == i || joined[i] || joined[whole] || !parts[i].empty() ||
+          !is_part(row, own, sightings[whole].row, *follower_of(whole)))
+        return;
+      joined[i] = true;
+      parts[whole].push_back(row);
+      if (own) own->give_up();
+    });
+  }
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < joined.size(); ++i) {
+    if (joined[i]) continue;
+    if (!parts[i].empty()) sightings[i].row = blend(sightings[i].row, parts[i]);
+    sightings[kept] = sightings[i];
+    matches[kept++] = matches[i];
+  }
+  sightings.resize(kept);
+  matches.resize(kept);
+}
+
+}  // namespace dimtarget

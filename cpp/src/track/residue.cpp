@@ -1,0 +1,87 @@
+#include "track/residue.hpp"
+
+#include <Eigen/Cholesky>
+#include <Eigen/Core>
+
+#include "image/curves.hpp"
+
+namespace dimtarget {
+namespace {
+
+constexpr Index kInner = 2 * Chips::kRadius + 1, kPixels = kInner * kInner;
+
+// The columns of the design: a plane, five changes of the scene, the target's spot, and the data.
+constexpr int kPlane = 3, kScene = kPlane, kNuisance = kPlane + 5, kSpot = kNuisance, kData = kSpot + 1;
+using Gram = Eigen::Matrix<double, kData + 1, kData + 1>;
+
+// How much of each change is to be expected: gain; shifts in pixels; blur, near and far, in square pixels.
+constexpr float kGain = 0.3f, kShift = 0.1f, kNearBlur = 0.3f, kFarBlur = 0.1f;
+
+Gram gram_of(const Chips& chips, float sign) {
+  Eigen::Matrix<float, kPixels, kData + 1> design;
+  const Point centre = chips.peak - Point(std::round(chips.peak.real()), std::round(chips.peak.imag()));
+  std::array<float, kInner> down{}, across{};
+  for (Index i = 0; i < kInner; ++i) {
+    const auto spot = [&](double off) {
+      return std::exp(-std::norm((chips.stride * (i - Chips::kRadius) - off) / chips.sigma) / 2);
+    };
+    down[i] = spot(centre.real()), across[i] = spot(centre.imag());
+  }
+  const Chips::Grid& s = chips.scene;
+  const float level = s[Chips::kSide / 2][Chips::kSide / 2];
+  Rect{0, 0, kInner, kInner}.for_each([&](Index i, Index j) {
+    const Index r = i + Chips::kMargin, c = j + Chips::kMargin;
+    const auto curvature = [&](Index k) {
+      return s[r - k][c] + s[r + k][c] + s[r][c - k] + s[r][c + k] - 4 * s[r][c];
+    };
+    design.row(i * kInner + j) << 1, i - Chips::kRadius, j - Chips::kRadius, kGain * (s[r][c] - level),
+        kShift * (s[r + 1][c] - s[r - 1][c]) / 2, kShift * (s[r][c + 1] - s[r][c - 1]) / 2,
+        kNearBlur * curvature(1), kFarBlur * curvature(2), down[i] * across[j], sign * chips.change[r][c];
+  });
+  Gram gram;
+  for (int a = 0; a <= kData; ++a) {
+    for (int b = 0; b <= a; ++b) gram(a, b) = gram(b, a) = design.col(a).dot(design.col(b));
+  }
+  return gram;
+}
+
+/// What is left of the spot and the data, as their Gram matrix, once the first columns have taken their part.
+template <int kColumns>
+Eigen::Matrix2d left_by(const Gram& gram, double noise) {
+  Eigen::Matrix<double, kColumns, kColumns> normal = gram.topLeftCorner<kColumns, kColumns>();
+  normal.diagonal().tail(kColumns - kPlane).array() += noise;
+  const auto products = gram.topRightCorner<kColumns, 2>();
+  return gram.bottomRightCorner<2, 2>() - products.transpose() * normal.ldlt().solve(products);
+}
+
+/// The scene's own amplitude under the spot, as far as it is a spot itself there.
+double fixed_spot_in(const Gram& gram) {
+  const Eigen::Matrix3d plane = gram.topLeftCorner<kPlane, kPlane>();
+  const Eigen::Matrix<double, kPlane, 2> products = gram(Eigen::seqN(0, kPlane), {kScene, kSpot});
+  const Eigen::Matrix2d left =
+      gram({kScene, kSpot}, {kScene, kSpot}) - products.transpose() * plane.ldlt().solve(products);
+  const double likeness = std::abs(left(0, 1)) / std::sqrt(left(0, 0) * left(1, 1) + 1e-30);
+  return ramp(likeness, 0.3f, 0.6f) * left(0, 1) / left(1, 1) / kGain;
+}
+
+}  // namespace
+
+// Each change of the scene has a normal prior, so it acts as one more component of the noise. The spot is
+// matched with and without them. Where the scene is plain, they make no difference.
+bool is_residue(const Chips& chips, float sign, float noise, double least) {
+  constexpr double kKept = 0.6, kClear = 5, kCoreChange = 0.45;
+  const Gram gram = gram_of(chips, sign);
+  const Eigen::Matrix2d fit = left_by<kNuisance>(gram, noise);
+  const double variance = std::max<double>(noise, (fit(1, 1) - fit(0, 1) * fit(0, 1) / fit(0, 0)) / kPixels);
+  const auto deviations = [&](const Eigen::Matrix2d& left, double error) {
+    return left(0, 1) / left(0, 0) / std::sqrt(variance / left(0, 0) + error * error);
+  };
+  // The core of a star that has grown sharper is more than these linear changes describe.
+  const Eigen::Matrix2d plain = left_by<kPlane>(gram, variance),
+                        informed = left_by<kNuisance>(gram, variance);
+  const double alone = deviations(plain, 0), beside = deviations(informed, kCoreChange * fixed_spot_in(gram));
+  const bool scene_varies = informed(1, 1) < 0.6 * plain(1, 1);
+  return beside < least || beside < (scene_varies ? kClear : std::min({kKept * alone, alone - 1, kClear}));
+}
+
+}  // namespace dimtarget

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <array>
+
+#include "dimtarget/detection.hpp"
+
+namespace dimtarget {
+
+/// The kinds of evidence in a stream, in the order in which their measurements are preferred.
+enum Clue { kPeakInFrame, kPeakInChange, kPathInChange, kPathInFrame, kClues };
+
+/// A row, and what else its frame says of it.
+struct Sighting {
+  Detection row;
+  std::array<float, kClues> scores{};  ///< of each kind by itself; 0 if it has none there
+  float noise_share = 0;               ///< where the best of them was found
+  float over_near = 0, over_wide = 0;  ///< the amplitude over the spread of the frame around it
+  float novelty = 0;                   ///< the share of the amplitude that the scene does not have
+  float to_border = 0;                 ///< in pixels
+};
+
+}  // namespace dimtarget
