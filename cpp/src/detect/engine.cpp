@@ -103,9 +103,13 @@ void Engine::archive(model::Archive& archive, const SearchPlan& plan) {
   for (std::size_t i = 0; i < matches_.size(); ++i) matches_[i].archive(archive, plan, plan.matches[i]);
 }
 
+void Engine::look_at(const Pyramid& image, Threads threads) {
+  measurable_ = remove_patterns(image, even_, threads) ? &even_ : &image;
+}
+
 void Engine::map_noise(const Pyramid& image, const SearchPlan& plan,
                        const std::optional<Streaming>& streaming) {
-  measurable_ = remove_patterns(image, even_, plan.threads) ? &even_ : &image;
+  look_at(image, plan.threads);
   NoiseLaw law;
   if (const Counts* counts = streaming ? streaming->counts : nullptr) {
     law.counts = *counts;  // counts that have come or gone skew a change both ways

@@ -26,6 +26,9 @@ class Engine {
   Candidates search(const Pyramid& image, const SearchPlan& plan, double least_score, Summary& summary,
                     const std::optional<Streaming>& streaming = {});
 
+  /// Makes `image` the last one, to measure in, without searching it.
+  void look_at(const Pyramid& image, Threads threads);
+
   // Of the last image, which must still exist.
   const Pyramid& measurable() const { return *measurable_; }  ///< without the sensor's patterns
   const NoiseMap& noise() const { return noise_; }

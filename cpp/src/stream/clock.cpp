@@ -61,7 +61,7 @@ void Clock::settle(std::span<const double> misfits) {
 
 void Clock::archive(model::Archive& archive) {
   archive(frames_, last_, period_, steps_);
-  for (auto& [lapse, cost] : readings_) archive(lapse.periods, lapse.stretch, cost);
+  for (auto& [lapse, cost] : readings_) archive(lapse, cost);
 }
 
 }  // namespace dimtarget

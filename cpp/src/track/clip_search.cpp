@@ -8,6 +8,11 @@
 #include "track/surroundings.hpp"
 
 namespace dimtarget {
+namespace {
+
+constexpr int kSearchPeriod = 4;  // images, at the most, from one search of the whole frame to the next
+
+}  // namespace
 
 ClipSearch::ClipSearch(SearchPlan plan, const Options& options, double least_followed)
     : plan_(std::move(plan)),
@@ -23,6 +28,7 @@ Result ClipSearch::run(const Channel& channel, Budget budget, const Lapse& lapse
   Level& level = now_.read(channel, plan_.threads);
   if (is_blank(now_, result.summary)) {
     blank_ = blank_.then(lapse);
+    in_frame_.since.images = kSearchPeriod;
     return result;
   }
   if (camera_ != Camera::fixed && !plan_.seeks_spikes) defects_.inspect(level, plan_.threads);
@@ -64,43 +70,67 @@ void ClipSearch::update_scene() {
   change_.build(plan_.depths, plan_.threads);
 }
 
-Candidates ClipSearch::follow_paths(Search& search, double least_score, const Lapse& lapse) {
-  std::vector<PathFinder>& finders = views_.current().finders[static_cast<int>(search.subject)];
+void ClipSearch::search(Search& search, const Fusion& fusion, double reported, Summary& summary,
+                        AllClues& clues) {
+  const bool of_change = search.subject == Subject::change;
+  const Clue peaks = of_change ? kPeakInChange : kPeakInFrame,
+             paths = of_change ? kPathInChange : kPathInFrame;
+  clues[peaks] =
+      search.engine.search(of_change ? change_ : now_, of_change ? change_plan_ : plan_, fusion.least(peaks),
+                           summary, {{&search.maps, of_change ? &counts_ : nullptr, reported}});
+
+  View& view = views_.current();
+  std::vector<PathFinder>& finders = view.finders[of_change];
   finders.resize(search.maps.size(), PathFinder(search.subject));
-  const Budget each_sign{least_score, 1.0 / plan_.signs.size()};
-  Candidates paths;
+  const Budget each_sign{fusion.least(paths), 1.0 / plan_.signs.size()};
+  const Interval since = std::exchange(search.since, {});
   for (std::size_t i = 0; i < search.maps.size(); ++i) {
     for (const Candidate& path :
-         finders[i].advance(search.maps[i], step_.motion, lapse, each_sign.own_least()))
-      paths.emplace_back(path).score = each_sign.final_score(path.score);
+         finders[i].advance(search.maps[i], since.motion, since.lapse, each_sign.own_least()))
+      clues[paths].emplace_back(path).score = each_sign.final_score(path.score);
   }
-  return paths;
+  const auto is_spurious = [&](const Candidate& candidate) {
+    return !view.scene.vouches_for(now_[0], candidate);
+  };
+  std::erase_if(clues[paths], is_spurious);
+  if (of_change) std::erase_if(clues[peaks], is_spurious);
+  if (!step_.compared) return;
+  for (const Clue kind : {peaks, paths}) fusion.share_budget(kind, clues[kind], in_change_.engine.noise());
+}
+
+AllClues ClipSearch::find_clues(const Fusion& fusion, double reported, const Lapse& lapse, Summary& summary) {
+  for (Search* search : {&in_frame_, &in_change_}) search->since.extend(step_.motion, lapse);
+  AllClues clues;
+  Summary of_change;
+  if (step_.compared) {
+    if (moving_only_) counts_ = NoiseLaw::learn(now_).counts;
+    search(in_change_, fusion, reported, moving_only_ ? summary : of_change, clues);
+  } else {
+    in_change_.since = {};
+  }
+  if (moving_only_) return clues;
+
+  // A user's stages learn from each frame, and the first frames of a scene have little in their change.
+  const bool may_hold = !plan_.predictor && !plan_.threshold && plan_.matches.size() > 0 &&
+                        !plan_.matches[0].shape.flux && views_.current().images >= kSearchPeriod &&
+                        in_frame_.since.images < kSearchPeriod;
+  step_.held = may_hold && held_.carry(now_, step_.motion, lapse, clues);
+  held_.clear();
+  if (step_.held) {
+    in_frame_.engine.look_at(now_, plan_.threads);
+  } else {
+    search(in_frame_, fusion, reported, of_frame_, clues);
+    counts_ = in_frame_.engine.noise().counts();
+  }
+  summary.threshold = of_frame_.threshold, summary.background = of_frame_.background;
+  return clues;
 }
 
 std::vector<Detection> ClipSearch::find_targets(Budget budget, const Lapse& lapse, Summary& summary) {
   const double reported = budget.own_least();
   budget.least_score = std::min(budget.least_score, least_followed_);
-  const Fusion fusion(budget.own_least(), !moving_only_, step_.compared);
-  AllClues clues;
-  if (!moving_only_) {
-    clues[kPeakInFrame] = in_frame_.engine.search(now_, plan_, fusion.least(kPeakInFrame), summary,
-                                                  {{&in_frame_.maps, nullptr, reported}});
-    clues[kPathInFrame] = follow_paths(in_frame_, fusion.least(kPathInFrame), lapse);
-  }
-  if (step_.compared) {
-    const Counts counts = moving_only_ ? NoiseLaw::learn(now_).counts : in_frame_.engine.noise().counts();
-    Summary of_change;
-    clues[kPeakInChange] =
-        in_change_.engine.search(change_, change_plan_, fusion.least(kPeakInChange),
-                                 moving_only_ ? summary : of_change, {{&in_change_.maps, &counts, reported}});
-    clues[kPathInChange] = follow_paths(in_change_, fusion.least(kPathInChange), lapse);
-  }
-  for (const Clue kind : {kPeakInChange, kPathInChange, kPathInFrame})
-    std::erase_if(clues[kind], [&](const Candidate& candidate) {
-      return !views_.current().scene.vouches_for(now_[0], candidate);
-    });
-  if (step_.compared) fusion.share_budget(clues, in_change_.engine.noise());
-  clues_ = clues;
+  AllClues clues = clues_ =
+      find_clues({budget.own_least(), !moving_only_, step_.compared}, reported, lapse, summary);
   if (step_.compared) lend_support(clues, in_change_.engine.noise());
 
   Objects objects(now_[0], budget);
@@ -120,22 +150,27 @@ std::vector<Sighting> ClipSearch::sight(std::vector<Detection> rows) {
   if (!searched_) return sightings;
   note_clues(clues_, sightings);
   const View& view = views_.current();
-  for (Sighting& sighting : sightings) note_surroundings(view.last, view.scene, sighting);
+  for (Sighting& sighting : sightings) {
+    note_surroundings(view.last, view.scene, sighting);
+    sighting.held = step_.held;
+  }
   return sightings;
 }
 
-void ClipSearch::mark_moving(const Sighting& sighting) {
+void ClipSearch::expect(const Sighting& sighting, Point velocity, bool is_moving) {
+  if (!searched_) return;
+  if (!moving_only_) held_.hold(sighting, velocity);
   const Detection& row = sighting.row;
   const float peak = std::max(sighting.scores[kPeakInFrame], sighting.scores[kPeakInChange]);
   // Only a clear spot leaves a trail, and where nothing is learned a false one would feed itself.
-  if (!step_.compared || peak <= 6 || row.position_error >= 0.15 * row.size) return;
+  if (!is_moving || !step_.compared || peak <= 6 || row.position_error >= 0.15 * row.size) return;
   View& view = views_.current();
   view.scene.unlearn(view.last[0], Rect::near(row.row, row.col, 0.5 + std::max(row.size, 0.6 * row.length)));
 }
 
 std::vector<std::pair<Point, PathTerms>> ClipSearch::paths_in(Subject subject) {
   const std::vector<PathFinder>& finders = views_.current().finders[static_cast<int>(subject)];
-  if (!step_.compared || finders.empty()) return {};
+  if (!step_.compared || finders.empty() || (subject == Subject::frame && step_.held)) return {};
   const HeightMap& map = (subject == Subject::frame ? in_frame_ : in_change_).maps[0];
   auto paths = finders[0].in_clutter(map);
   std::erase_if(paths, [&](const auto& path) {
@@ -154,7 +189,8 @@ void ClipSearch::archive(model::Archive& archive, const Rect& area) {
   defects_.archive(archive, area);
   in_frame_.engine.archive(archive, plan_);
   in_change_.engine.archive(archive, change_plan_);
-  archive(blank_.periods, blank_.stretch);
+  archive(blank_, held_, in_frame_.since, counts_.size, counts_.sparse, of_frame_.threshold,
+          of_frame_.background);
 }
 
 }  // namespace dimtarget

@@ -2,7 +2,7 @@
 
 #include "detect/engine.hpp"
 #include "track/defects.hpp"
-#include "track/fusion.hpp"
+#include "track/held_peaks.hpp"
 #include "track/view.hpp"
 
 namespace dimtarget {
@@ -15,6 +15,7 @@ class ClipSearch {
     Motion motion{};
     bool compared = false;  ///< with a scene; the first image of one is searched as a still
     bool repeated = false;  ///< it was the image before once more, and has no rows of its own
+    bool held = false;      ///< see HeldPeaks
   };
 
   /// Rows are returned down to `least_followed`, if the budget's least score is higher.
@@ -28,8 +29,9 @@ class ClipSearch {
   /// What the last image says of these rows. Flags those that may be defects.
   std::vector<Sighting> sight(std::vector<Detection> rows);
 
-  /// Keeps a target of the last image out of the scene, where it would leave a trail.
-  void mark_moving(const Sighting& sighting);
+  /// Takes what its track knows of each row of the last image. One that is moving is kept out of the scene,
+  /// where it would leave a trail.
+  void expect(const Sighting& sighting, Point velocity, bool is_moving);
 
   /// Of the last image from the scene; null if it had none.
   const Pyramid* change() const { return step_.compared ? &change_ : nullptr; }
@@ -41,17 +43,31 @@ class ClipSearch {
   void archive(model::Archive& archive, const Rect& area);
 
  private:
+  /// What has happened since a search.
+  struct Interval {
+    Motion motion{};
+    Lapse lapse{0};
+    int images = 0;
+
+    void extend(const Motion& next, const Lapse& by) {
+      *this = {motion.then(next), lapse.then(by), images + 1};
+    }
+    void archive(model::Archive& archive) { archive(motion.factor, motion.shift, lapse, images); }
+  };
+
   /// The search of the frames, or of their change.
   struct Search {
     Subject subject;
     Engine engine{};
     std::vector<HeightMap> maps{};
+    Interval since{};
   };
 
   bool repeats_last() const;
   void update_scene();
   std::vector<Detection> find_targets(Budget budget, const Lapse& lapse, Summary& summary);
-  Candidates follow_paths(Search& search, double least_score, const Lapse& lapse);
+  AllClues find_clues(const Fusion& fusion, double reported, const Lapse& lapse, Summary& summary);
+  void search(Search& search, const Fusion& fusion, double reported, Summary& summary, AllClues& clues);
 
   SearchPlan plan_, change_plan_;
   bool moving_only_;
@@ -60,6 +76,9 @@ class ClipSearch {
   Pyramid now_, change_;
   Views views_;
   Defects defects_;
+  HeldPeaks held_;
+  Counts counts_;     // in the frames
+  Summary of_frame_;  // from the last search of one
   Search in_frame_{Subject::frame}, in_change_{Subject::change};
   Lapse blank_{0};  // spent on blank images
   Step step_;

@@ -75,7 +75,8 @@ void Evidence::gather(const Sighting& sighting, const Link& link) {
   const Point position = position_of(sighting.row);
   const bool moved =
       std::abs(position - counted_on_sensor_) > kNewPlace && std::abs(travel_ - counted_travel_) > kNewPlace;
-  const double score = std::max(sighting.scores[kPeakInChange], sighting.scores[kPeakInFrame]);
+  const double score =
+      std::max(sighting.scores[kPeakInChange], sighting.held ? 0 : sighting.scores[kPeakInFrame]);
   log_ratio_ -= std::log10(2) * link.missed;
   if (traits_.rows > 1 && moved && score > 4) {
     const double log_density = -link.cost / std::numbers::ln10 - std::log10(2 * std::numbers::pi);

@@ -37,11 +37,9 @@ double Fusion::least(Clue kind) const {
                   std::min(least_score_, kLeastSupport) - log_share(kind, 0));
 }
 
-void Fusion::share_budget(AllClues& clues, const NoiseMap& change) const {
-  for (int kind = 0; kind < kClues; ++kind) {
-    for (Candidate& candidate : clues[kind])
-      candidate.score += log_share(kind, noise_share_at(change, candidate));
-  }
+void Fusion::share_budget(Clue kind, Candidates& candidates, const NoiseMap& change) const {
+  for (Candidate& candidate : candidates)
+    candidate.score += log_share(kind, noise_share_at(change, candidate));
 }
 
 void note_clues(const AllClues& clues, std::span<Sighting> sightings) {

@@ -20,7 +20,7 @@ class Fusion {
   double least(Clue kind) const;
 
   /// Charges each candidate for its kind's share of the false alarms.
-  void share_budget(AllClues& clues, const NoiseMap& change) const;
+  void share_budget(Clue kind, Candidates& candidates, const NoiseMap& change) const;
 
  private:
   double log_share(int kind, float noise_share) const;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "model/archive.hpp"
+
 namespace dimtarget {
 
 /// The time from one image to a later one. It is counted in frame periods, and the period is an estimate.
@@ -11,6 +13,7 @@ struct Lapse {
     return {periods / next.stretch + next.periods, stretch * next.stretch};
   }
   bool operator==(const Lapse&) const = default;
+  void archive(model::Archive& archive) { archive(periods, stretch); }
 };
 
 /// One of the ways to read the time stamps.

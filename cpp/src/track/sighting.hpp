@@ -17,6 +17,7 @@ struct Sighting {
   float over_near = 0, over_wide = 0;  ///< the amplitude over the spread of the frame around it
   float novelty = 0;                   ///< the share of the amplitude that the scene does not have
   float to_border = 0;                 ///< in pixels
+  bool held = false;                   ///< the scores in the frame are those of an earlier one
 };
 
 }  // namespace dimtarget
