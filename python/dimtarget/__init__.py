@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from dimtarget import (
         batch,
         diagnostics,
+        evaluation,
         experiments,
         fields,
         filters,
@@ -42,6 +43,7 @@ __all__ = [
     "detect",
     "diagnostics",
     "evaluate",
+    "evaluation",
     "experiments",
     "fields",
     "filters",

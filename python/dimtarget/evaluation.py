@@ -1,27 +1,31 @@
 """Probability of detection against false alarms, on frames whose targets are known."""
 
-import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dimtarget._targets import as_targets
+from dimtarget._alarm_evaluation import AlarmEvaluation, evaluate_alarms
+from dimtarget._confirmation import USUAL_ALARMS_PER_HOUR
+from dimtarget._matching import Match, Protocol, match_frames
 
-__all__ = ["LOOSE_PFA", "Evaluation", "Protocol", "evaluate"]
+__all__ = [
+    "LOOSE_PFA",
+    "USUAL_ALARMS_PER_HOUR",
+    "AlarmEvaluation",
+    "Evaluation",
+    "Protocol",
+    "evaluate",
+    "evaluate_alarms",
+]
 
-Protocol = Literal["box", "centroid"]
 _Floats = NDArray[np.float64]
-_Indices = NDArray[np.intp]
 
 LOOSE_PFA = 1e-4
 """The rate to search at before scoring, so that the scoring places the threshold."""
 
-_BOX_MARGIN = 2.0
-_CENTROID_RADIUS = 3.0
 _CURVE_DTYPE = np.dtype([("threshold", "f8"), ("pd", "f8"), ("false_per_frame", "f8")])
 
 
@@ -39,12 +43,18 @@ class Evaluation:
         For each target, in the truth's order, the score of its hit; -inf for a miss.
     false_scores
         Scores of the false detections, highest first.
+    alarms
+        From `batch.evaluate_files` on clips: how their alarms compare. Otherwise None.
+    why_no_alarms
+        What is missing, if there are clips and their alarms cannot be scored.
     """
 
     protocol: Protocol
     frames: int
     target_scores: _Floats = field(repr=False)
     false_scores: _Floats = field(repr=False)
+    alarms: AlarmEvaluation | None = None
+    why_no_alarms: str = ""
 
     @property
     def targets(self) -> int:
@@ -127,79 +137,12 @@ def evaluate(
         ignored. "centroid": a detection at most 3 px from a target's centroid hits it, strongest first
         and one to one, and further detections are false.
     """
-    matchers = {"box": _match_boxes, "centroid": _match_centroids}
-    if protocol not in matchers:
-        raise ValueError(f"protocol must be 'box' or 'centroid', not {protocol!r}")
-    targets = [as_targets(frame) for frame in truth]
-    if not targets:
-        raise ValueError("truth holds no frames; give one entry a frame")
-    if isinstance(found, np.ndarray) and found.dtype.names:
-        found = _split_by_frame(found, len(targets))
-    points = [_as_points(frame) for frame in found]
-    if len(points) != len(targets):
-        raise ValueError(f"found has {len(points)} frames and truth has {len(targets)}; they must pair up")
-
-    on_targets, false = zip(*map(matchers[protocol], points, targets), strict=True)
-    return Evaluation(protocol, len(targets), np.concatenate(on_targets), -np.sort(-np.concatenate(false)))
+    matches = match_frames(found, truth, protocol)
+    false = np.concatenate([match.scores[match.owners < 0] for match in matches])
+    return Evaluation(protocol, len(matches), np.concatenate([*map(_best_scores, matches)]), -np.sort(-false))
 
 
-def _split_by_frame(found: NDArray[np.void], frames: int) -> list[NDArray[np.void]]:
-    if ((found["frame"] < 0) | (found["frame"] >= frames)).any():
-        raise ValueError(f"found has rows outside the {frames} frames of truth")
-    found = found[np.argsort(found["frame"], kind="stable")]
-    return np.split(found, np.searchsorted(found["frame"], np.arange(1, frames)))
-
-
-def _as_points(found: ArrayLike) -> _Floats:
-    array = np.asarray(found)
-    if array.dtype.names:
-        array = np.stack([array["row"], array["col"], array["score"]], axis=-1)
-    if array.size == 0:
-        return np.empty((0, 3))
-    if array.ndim != 2 or array.shape[1] != 3:
-        raise ValueError(f"a frame's detections must be rows of (row, col, score), not shape {array.shape}")
-    if not np.isfinite(array).all():
-        raise ValueError("positions and scores of detections must be finite")
-    return array.astype(np.float64)
-
-
-def _neighbours(places: _Floats, centres: _Floats, reach: ArrayLike) -> tuple[_Indices, _Indices]:
-    """The pairs (place, centre) that lie within `reach` along both axes, and perhaps a hair beyond."""
-    from scipy.spatial import KDTree  # slow to import
-
-    if not len(places) or not len(centres):
-        return np.empty(0, np.intp), np.empty(0, np.intp)
-    near = KDTree(places).query_ball_point(centres, np.multiply(reach, 1 + 1e-9), p=np.inf)
-    owners = np.repeat(np.arange(len(centres)), [len(some) for some in near])
-    return np.fromiter(itertools.chain.from_iterable(near), np.intp), owners
-
-
-def _match_boxes(points: _Floats, targets: NDArray[np.void]) -> tuple[_Floats, _Floats]:
-    """The best score on each target, and the false scores. Where boxes overlap, the nearer centre wins."""
-    places, scores = points[:, :2], points[:, 2]
-    centres = np.column_stack([targets["row"], targets["col"]])
-    # A box of n pixels reaches (n - 1) / 2 from its centre to its outermost pixel centres.
-    reach = (np.column_stack([targets["height"], targets["width"]]) - 1) / 2 + _BOX_MARGIN
-    point, target = _neighbours(places, centres, reach.max(axis=1))
-    offsets = abs(places[point] - centres[target])
-    nearest_first = np.lexsort((target, (offsets**2).sum(axis=1)))
-    inside = nearest_first[(offsets <= reach[target]).all(axis=1)[nearest_first]]
-    hit, first = np.unique(point[inside], return_index=True)
-    best = np.full(len(targets), -np.inf)
-    np.maximum.at(best, target[inside[first]], scores[hit])
-    return best, np.delete(scores, hit)
-
-
-def _match_centroids(points: _Floats, targets: NDArray[np.void]) -> tuple[_Floats, _Floats]:
-    """As `_match_boxes`. Going strongest first makes one matching hold at every threshold."""
-    places, scores = points[:, :2], points[:, 2]
-    centres = np.column_stack([targets["centroid_row"], targets["centroid_col"]])
-    point, target = _neighbours(places, centres, _CENTROID_RADIUS)
-    distance = np.hypot(*(places[point] - centres[target]).T)
-    order = np.lexsort((target, distance, point, -scores[point]))
-    order = order[distance[order] <= _CENTROID_RADIUS]
-    best, is_hit = np.full(len(targets), -np.inf), np.zeros(len(points), bool)
-    for i, k in zip(point[order].tolist(), target[order].tolist(), strict=True):
-        if not is_hit[i] and best[k] == -np.inf:
-            is_hit[i], best[k] = True, scores[i]
-    return best, scores[~is_hit]
+def _best_scores(match: Match) -> _Floats:
+    best, hit = np.full(len(match.targets), -np.inf), match.owners >= 0
+    np.maximum.at(best, match.owners[hit], match.scores[hit])
+    return best

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from dimtarget._targets import BOX_COLUMNS, targets_from_boxes, targets_from_mask
 from dimtarget.io._columns import add_columns
-from dimtarget.io._csv import read_records, read_text
+from dimtarget.io._csv import Record, read_records, read_text
 from dimtarget.io._open import marked_pixels, open_source, read_frames
 from dimtarget.io._paths import (
     IMAGE_SUFFIXES,
@@ -41,7 +41,8 @@ def read_truth(
     path
         A mask, a CSV table or a YOLO text file, or a folder of one of these kinds. A table has the
         columns `row,col,height,width`, and `image` or `frame` or both; without `image` it is named as its
-        clip is. A `class` column and YOLO's classes come back as text in a column `class`.
+        clip is. A `class` column and YOLO's classes come back as text in a column `class`, and so does a
+        column `track`, which names each object throughout a clip.
     images
         The labelled images, or folders of them. YOLO text needs them for their sizes.
     clip
@@ -105,14 +106,21 @@ def _read_table(path: Path, clip_name: str) -> Truth:
     if "image" not in columns and "frame" not in columns:
         raise ValueError(f"{path}: no column named image or frame tells where the boxes belong")
     require_distinct_names(record.text("image") for record in records)
-    frames: dict[FrameKey, list[tuple[Box, str]]] = defaultdict(list)
+    frames: dict[FrameKey, list[tuple[Box, Record]]] = defaultdict(list)
     for record in records:
         row, col, height, width = map(record.require, BOX_COLUMNS)
         if min(height, width) <= 0:
             raise ValueError(f"{record.where}: height and width must be positive")
         key = FrameKey(image_name(record.text("image")) or clip_name, record.whole_number("frame", 0))
-        frames[key].append(((row, col, height, width), record.text("class")))
-    return {key: _targets(boxes, with_class="class" in columns) for key, boxes in frames.items()}
+        frames[key].append(((row, col, height, width), record))
+    words = [name for name in ("class", "track") if name in columns]
+    return {
+        key: add_columns(
+            targets_from_boxes([box for box, _ in boxes]),
+            {name: np.array([record.text(name) for _, record in boxes], str) for name in words},
+        )
+        for key, boxes in frames.items()
+    }
 
 
 def _read_labels(files: Sequence[Path], images: Iterable[StrPath], clip: StrPath | None) -> Truth:
@@ -136,10 +144,9 @@ def _shape(path: StrPath) -> tuple[int, int]:
         return source.shape
 
 
-def _targets(boxes: Sequence[tuple[Box, str]], *, with_class: bool = True) -> NDArray[np.void]:
-    targets = targets_from_boxes([box for box, _ in boxes])
+def _targets(boxes: Sequence[tuple[Box, str]]) -> NDArray[np.void]:
     classes = np.array([name for _, name in boxes], str)
-    return add_columns(targets, {"class": classes}) if with_class else targets
+    return add_columns(targets_from_boxes([box for box, _ in boxes]), {"class": classes})
 
 
 def _clip_name(clip: StrPath) -> str:
