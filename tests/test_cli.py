@@ -17,7 +17,10 @@ from command_line import command_line
 from dimtarget.batch import _search
 
 SHAPE = (100, 140)
-HEADER = "image,frame,row,col,score,amplitude,flux,size,position_error,track,flags\n"
+HEADER = (
+    "image,frame,row,col,score,amplitude,flux,size,position_error,track,flags,"
+    "track_score,pan_row,pan_col,length,width,angle\n"
+)
 
 
 def scene(*targets, peak=90, seed=0):

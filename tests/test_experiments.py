@@ -53,6 +53,26 @@ def test_a_cell_is_what_the_detector_gives_by_hand(results):
     assert str(pickle.loads(pickle.dumps(results))) == str(results)
 
 
+def test_with_a_rate_of_alarms_only_confirmed_rows_are_scored():
+    options = {
+        "frames": 20,
+        "targets": 2,
+        "shape": [96, 128],
+        "amplitude": 60,
+        "pfa": 1e-3,
+        "camera": "fixed",
+    }
+
+    def trial(**more):
+        return _detection.SCENES.trial(0, _detection.SCENES.defaults() | options | more)
+
+    every, confirmed = trial(), trial(alarms_per_hour=1, frame_rate=25)
+    assert confirmed["false_per_frame"].total < every["false_per_frame"].total / 4
+    assert 0 < confirmed["pd"].total <= every["pd"].total
+    with pytest.raises(ValueError, match="frame_rate"):
+        trial(alarms_per_hour=1)
+
+
 def test_intervals_of_pooled_ratios_cover_the_truth():
     random = np.random.default_rng(0)
     targets = random.poisson(3, (1000, 40))

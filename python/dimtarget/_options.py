@@ -49,6 +49,7 @@ class FileOptions(Options, total=False):
     planes: int | None
     clip: bool | None
     grey: bool
+    frame_rate: float | None
     extension: int | str | None
     variance: ArrayLike | os.PathLike[str] | None
     calibrate: str | os.PathLike[str] | None

@@ -26,6 +26,7 @@ class Input:
     has_times: bool = False
     coordinates: tuple[str, ...] = ()
     frame_rate: float | None = None
+    is_clip: bool | None = None  # None until its frames are read
 
     @property
     def path(self) -> Path:
@@ -35,8 +36,18 @@ class Input:
 def survey(path: Path, reading: Reading) -> Input:
     """A file that cannot be opened has nothing to declare. The search reports it in its turn."""
     with suppress(SearchError), blaming(path), reading.open(path) as source:
-        files, is_volume = tuple(source.files), reading.is_volume(source)
-        return Input(str(path), files, is_volume, source.has_times, source.coordinates, source.frame_rate)
+        is_clip = None
+        with suppress(ValueError):
+            is_clip = reading.is_clip(source)
+        return Input(
+            str(path),
+            tuple(source.files),
+            reading.is_volume(source),
+            source.has_times or bool(reading.frame_rate),
+            source.coordinates,
+            reading.frame_rate or source.frame_rate,
+            is_clip,
+        )
     return Input(str(path), (path,))
 
 

@@ -1,10 +1,11 @@
 """A search of files or of a live stream: the one path under `dimtarget.detect` and the commands."""
 
+import copy
 import os
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Self, TypeAlias, Unpack
+from typing import Any, Self, TypeAlias, Unpack, cast
 
 from dimtarget import io
 from dimtarget._options import FileOptions
@@ -13,7 +14,7 @@ from dimtarget.batch._executors import Pool
 from dimtarget.batch._inputs import Input, files_of, survey
 from dimtarget.batch._piece import Piece
 from dimtarget.batch._reading import Origin
-from dimtarget.batch._search import FrameResult
+from dimtarget.batch._search import FrameResult, blaming, require_timed_clip
 from dimtarget.batch._settings import files_named, refuse_options_of_paths, settle
 
 Paths: TypeAlias = io.StrPath | Iterable[io.StrPath]
@@ -35,6 +36,9 @@ class Job:
         Each so many frames are one volume.
     grey : bool, default False
         Search the mean of the bands.
+    frame_rate : float, optional
+        Frames a second. It gives each frame a time, in place of any that its file has. `alarms_per_hour`
+        needs it for stacks, folders and raw frames.
     channel_axis, extension, variance
         As for `dimtarget.io.open_source`. A variance map weights the search.
     mask, template, spectrum
@@ -65,16 +69,38 @@ class Job:
             mask = files_of(reading.mask)
             self._inputs = [replace(each, files=(*each.files, *mask)) for each in self._inputs]
         self.files = [*(file for each in self._inputs for file in each.files), *files_named(options)]
+        self._check_alarms()
 
     @classmethod
     def live(cls, frames: Iterable[io.Frame], name: str = "stream", **options: Unpack[FileOptions]) -> Self:
         """A job for frames as they arrive, such as those of `dimtarget.io.read_raw`. It can be run once."""
         refuse_options_of_paths(options, "a stream")
         job = cls([], **options)
-        if job._search.reading.volume:
+        if (reading := job._search.reading).volume:
             raise ValueError("volumes need files, not a stream")
-        job._stream, job.paths, job._inputs = frames, [Path(name)], [Input(name)]
+        job._stream, job.paths = frames, [Path(name)]
+        job._inputs = [Input(name, has_times=bool(reading.frame_rate), frame_rate=reading.frame_rate)]
         return job
+
+    def _with(self, **options: Any) -> Self:
+        """The same inputs, with these options of the detector as well."""
+        job = copy.copy(self)
+        job._given = self._given | cast(FileOptions, options)
+        merged = sorted({**self._search.options, **options}.items())
+        job._search = replace(self._search, options=dict(merged))
+        job._check_alarms()
+        return job
+
+    def _check_alarms(self) -> None:
+        """Refuse at once what would fail file by file."""
+        if "alarms_per_hour" not in self._search.options:
+            return
+        if self._cuts.tile:
+            raise ValueError("alarms need a clip, and tiles are for one large picture")
+        for each in self._inputs:
+            if each.is_clip is not None:
+                with blaming(each.path):
+                    require_timed_clip(each.is_clip, each.has_times)
 
     def results(
         self, *, executor: Pool | None = None, journal: io.StrPath | None = None

@@ -64,14 +64,21 @@ def pair_truth(
     io.require_distinct_names(paths)
     are_masks = io.holds_masks(truth)
     labels = by_image(_read(paths, truth, reading, first_frame), are_masks=are_masks)
-    names = {name_of(path) for path in paths}
+    labels = labels_for({name_of(path) for path in paths}, labels, truth, are_masks=are_masks)
+    return {path: labels[name_of(path)] for path in paths}
+
+
+def labels_for(
+    names: set[str], labels: dict[str, Labels], truth: io.StrPath, *, are_masks: bool = False
+) -> dict[str, Labels]:
+    """Those of these names, and no others."""
     if are_masks and (missing := names - labels.keys()):
         raise ValueError(f"{truth} has no mask named {min(missing)!r}")
     if labels and not names & labels.keys():
         raise ValueError(f"{truth} names none of the images: {min(labels)!r}, not {min(names)!r}")
     if unused := labels.keys() - names:
         _log.warning("left out the truth of %s not given, such as %r", counted(unused, "image"), min(unused))
-    return {path: labels.get(name := name_of(path)) or Labels(name, {}, are_masks) for path in paths}
+    return {name: labels.get(name) or Labels(name, {}, are_masks) for name in sorted(names)}
 
 
 def note_unlabelled(frames: Collection[io.FrameKey]) -> None:

@@ -36,6 +36,7 @@ class Reading:
     volume: bool | None = None
     planes: int | None = None
     grey: bool = False
+    frame_rate: float | None = None
 
     def inputs(self, *paths: io.StrPath) -> list[Path]:
         """What is searched as one: each file, and each folder that is a clip."""
@@ -96,8 +97,12 @@ class Reading:
         yield from reading.prepared(origin, frames)
 
     def prepared(self, origin: Origin, frames: Iterable[io.Frame]) -> Iterator[tuple[Origin, io.Frame]]:
-        """The frames with the user's mask, and in grey if that is asked. The core has no coloured volumes."""
+        """With the user's mask and rate, and in grey if that is asked. The core has no coloured volumes."""
+        if self.frame_rate:
+            origin = origin._replace(frame_rate=self.frame_rate, has_times=True)
         for frame in frames:
+            if self.frame_rate:
+                frame = replace(frame, time=frame.index / self.frame_rate)
             if frame.pixels.ndim > origin.dims and (self.grey or origin.dims == 3):
                 frame = replace(frame, pixels=band_mean(frame.pixels))
             shape = frame.pixels.shape[: origin.dims]

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Unpack
@@ -11,16 +12,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dimtarget import io
-from dimtarget._options import FileOptions
-from dimtarget._results import Table
+from dimtarget._options import FileOptions, core_options
+from dimtarget.batch._alarm_scoring import score_alarms
 from dimtarget.batch._executors import Pool
+from dimtarget.batch._found import Found, read_found, search
 from dimtarget.batch._job import Job, Paths
-from dimtarget.batch._labels import Labels, by_image, counted, name_of, note_unlabelled, pair_truth
+from dimtarget.batch._labels import Labels, by_image, counted, labels_for, note_unlabelled, pair_truth
 from dimtarget.batch._search import FrameResult
 from dimtarget.evaluation import LOOSE_PFA, Evaluation, Protocol, evaluate
 
 _log = logging.getLogger("dimtarget")
-_Rows = dict[io.FrameKey, Table]
 
 
 def evaluate_files(
@@ -45,14 +46,15 @@ def evaluate_files(
     ----------
     paths, **options
         As for `Job`, but `pfa` is 1e-4 by default, so that the scoring places the threshold.
+        `alarms_per_hour` and `frame_rate` also hold for a table: see `Evaluation.alarms`.
     truth, first_frame
         As for `dimtarget.io.read_truth`.
     found
         A table of detections to score in place of a search. `paths` may then be empty.
     frames
-        How many frames that table comes from, if neither `paths` nor masks tell.
+        How many frames that table comes from, if neither `paths`, masks nor its metadata tell.
     skip
-        Search, but do not score, so many frames at the start of each clip.
+        Search, but do not score, so many frames at the start of each clip. Their alarms count.
     unlabelled_empty
         Also score a clip's frames before its first box and after its last, or without a mask, as empty.
     protocol
@@ -64,6 +66,7 @@ def evaluate_files(
     """
     if options.get("pfa") is None and options.get("false_per_frame") is None:
         options["pfa"] = LOOSE_PFA
+    core_options({"alarms_per_hour": (alarms_per_hour := options.pop("alarms_per_hour", None))})
     job = Job(paths, **options)
     if job.paths and frames:
         raise ValueError("give the images or the number of frames, not both")
@@ -84,12 +87,13 @@ def evaluate_files(
             *(Path(truth).iterdir() if Path(truth).is_dir() else [truth]),
         ]
         stream = stack.enter_context(io.atomic_write(curve, inputs=read)) if curve else None
-        rows = _searched(job, executor, watch) if found is None else _read_rows(found)
-        keys = list(rows) if found is None else _frames_behind(found, rows, job, labels, frames)
-        if job.paths:
+        given = search(job, executor, watch) if found is None else read_found(found, job)
+        rows = given.rows
+        keys = list(rows) if found is None else _frames_behind(found, given, labels, frames)
+        if job.paths or not (frames or _are_masks(labels)):  # then `keys` has unlabelled frames as well
+            labels = labels if job.paths else labels_for({key.image for key in keys}, labels, truth)
             keys = _labelled(keys, labels, skip, unlabelled_empty)
-        else:
-            keys = [key for key in keys if key.frame >= skip]
+        watched, keys = keys, [key for key in keys if key.frame >= skip]
         blank: list[list[float]] = [[]] * (frames - len(keys) if frames else 0)
         if not keys and not blank:
             raise ValueError(f"no labelled frames are left to score after skipping {skip}")
@@ -97,6 +101,8 @@ def evaluate_files(
             labels[name].targets.get(frame, []) if name in labels else [] for name, frame in keys
         )
         result = evaluate([*(rows.get(key, []) for key in keys), *blank], [*known, *blank], protocol=protocol)
+        alarms, obstacle = score_alarms(given, watched, labels, len(blank), alarms_per_hour, protocol)
+        result = replace(result, alarms=alarms, why_no_alarms=obstacle)
         if stream:
             points = result.curve()
             np.savetxt(stream, points, "%.7g", ",", header=",".join(points.dtype.names or ()), comments="")
@@ -105,43 +111,22 @@ def evaluate_files(
     return result
 
 
-def _searched(job: Job, executor: Pool | None, watch: Callable[[Path, FrameResult], object] | None) -> _Rows:
-    """The first file that fails ends it, as a partial score would mislead."""
-    rows = {}
-    with closing(job.results(executor=executor)) as files:
-        for path, results in files:
-            for result in results:
-                rows[io.FrameKey(name_of(path), result.number)] = result.found
-                if watch:
-                    watch(path, result)
-    return rows
-
-
-def _read_rows(path: io.StrPath) -> _Rows:
-    tables, rows = io.read_detections(path), {}
-    io.require_distinct_names(tables)
-    for image, table in tables.items():
-        table = table[np.argsort(table["frame"], kind="stable")]
-        numbers, starts = np.unique(table["frame"], return_index=True)
-        for number, part in zip(numbers.tolist(), np.split(table, starts[1:]), strict=True):
-            rows[io.FrameKey(name_of(image), number)] = part
-    return rows
-
-
 def _frames_behind(
-    table: io.StrPath, rows: _Rows, job: Job, labels: dict[str, Labels], count: int | None
+    table: io.StrPath, found: Found, labels: dict[str, Labels], count: int | None
 ) -> list[io.FrameKey]:
     """The frames that a table comes from. It cannot tell itself: a frame without rows leaves no trace."""
     labelled = [io.FrameKey(name, frame) for name, each in labels.items() for frame in each.targets]
-    if job.paths:
-        read = job._search.reading.frames
-        keys = [io.FrameKey(name_of(path), frame.index) for path in job.paths for _, frame in read(path)]
-    elif any(each.are_masks for each in labels.values()):
+    rows = found.rows
+    if found.times:
+        keys = list(found.times)
+    elif _are_masks(labels):
         keys = labelled
     elif count:
         keys = list(dict.fromkeys([*labelled, *rows]))
         if labels and rows and not labels.keys() & {key.image for key in rows}:
             _log.warning("%s and the truth have no image name in common", table)
+    elif found.is_all_clips:
+        keys = [io.FrameKey(name, n) for name, facts in found.clips.items() for n in range(facts.frames)]
     else:
         raise ValueError("frames without rows count too: give the images as well, or --frames N (frames=N)")
     if count and count < len(keys):
@@ -152,15 +137,18 @@ def _frames_behind(
     return keys
 
 
+def _are_masks(labels: dict[str, Labels]) -> bool:
+    return any(each.are_masks for each in labels.values())
+
+
 def _labelled(
     keys: Sequence[io.FrameKey], labels: dict[str, Labels], skip: int, unlabelled_empty: bool
 ) -> list[io.FrameKey]:
     for name, some in groupby(keys, lambda key: key.image):
         labels[name].require_among(key.frame for key in some)
-    keys = [key for key in keys if key.frame >= skip]
     if unlabelled_empty:
-        return keys
+        return list(keys)
     if silent := [name for name, each in labels.items() if not each.targets]:
         _log.warning("scored %s without boxes as empty, such as %r", counted(silent, "image"), silent[0])
-    note_unlabelled([key for key in keys if not labels[key.image].covers(key.frame)])
+    note_unlabelled([key for key in keys if key.frame >= skip and not labels[key.image].covers(key.frame)])
     return [key for key in keys if labels[key.image].covers(key.frame)]

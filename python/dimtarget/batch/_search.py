@@ -21,7 +21,8 @@ from dimtarget.batch._reading import Origin, Reading
 class FrameResult(NamedTuple):
     """The rows and the summary of the frame at index `number` of its file.
 
-    `frame` is there only while it is in memory anyway; workers and journals do without it.
+    `frame` is there only while it is in memory anyway; workers and journals do without it. With
+    `alarms_per_hour`, `tracks` has each live track's id and velocity, and its class if there is a classifier.
     """
 
     number: int
@@ -31,6 +32,7 @@ class FrameResult(NamedTuple):
     found: Table
     summary: Summary
     frame: io.Frame | None = None
+    tracks: Table | None = None
 
 
 class SearchError(ValueError):
@@ -51,18 +53,22 @@ class Search:
         self, frames: Iterable[tuple[Origin, io.Frame]], window: io.Window | None = None
     ) -> Iterator[FrameResult]:
         """`window` is where the frames lie in their file, to which the positions refer."""
-        detector = None
+        detector, has_alarms = None, "alarms_per_hour" in self.options
         for origin, frame in frames:
             options = {**self.options, **_layout(origin, frame), "threads": self.threads.value}
             maps: dict[str, Any] = {"mask": frame.mask, "variance": frame.variance}
+            tracks = None
+            if has_alarms:
+                require_timed_clip(origin.is_clip, frame.time is not None)
             if origin.is_clip:
                 detector = detector or Detector(**options)
                 found, summary = detector.push(frame.pixels, time=frame.time, **maps), detector.summary
+                tracks = _live_tracks(detector) if has_alarms else None
             else:
                 found, summary = search_array(frame.pixels, **maps, **options)
             found = _in_file_terms(found, origin, frame, window)
             yield FrameResult(
-                frame.index, frame.time, origin.frame_rate, origin.is_clip, found, summary, frame
+                frame.index, frame.time, origin.frame_rate, origin.is_clip, found, summary, frame, tracks
             )
 
     def calibration(self, clean: io.StrPath) -> Calibration:
@@ -79,6 +85,20 @@ class Search:
                 yield arrange(frame.pixels, [frame.mask], frame.variance, **layout)
 
         return fit_calibration(arranged(), {**self.options, "threads": self.threads.value})
+
+
+def require_timed_clip(is_clip: bool, has_times: bool) -> None:
+    if not is_clip:
+        raise ValueError("alarms need a clip, not stills; for a folder of frames, give --clip (clip=True)")
+    if not has_times:
+        raise ValueError("alarms need times, and these frames have none; give --frame-rate N (frame_rate=N)")
+
+
+def _live_tracks(detector: Detector) -> Table:
+    """Only the columns that hold whichever frame the detector started at."""
+    tracks = detector.tracks
+    names = (x for x in tracks.dtype.names or () if x in ("track", "class", "probability") or "velocity" in x)
+    return io.add_columns(np.empty(len(tracks), []), {name: tracks[name] for name in names})
 
 
 def _layout(origin: Origin, frame: io.Frame) -> dict[str, Any]:

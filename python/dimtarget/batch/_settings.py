@@ -1,5 +1,6 @@
 """A job's keyword options as a `Search`, with the files that they name read once."""
 
+import math
 import operator
 import os
 from collections.abc import Mapping
@@ -77,7 +78,9 @@ def _take_reading(options: dict[str, Any], cuts: Cuts) -> Reading:
     if not isinstance(source["variance"], int | np.integer | str | os.PathLike | None):
         raise TypeError("with files, variance names a FITS extension or file; an array goes with an array")
     volume = True if planes else None if dims is None else dims == 3
-    return Reading(source, mask, options.pop("clip", None), volume, planes, options.pop("grey", False))
+    if (rate := options.pop("frame_rate", None)) is not None and not 0 < (rate := float(rate)) < math.inf:
+        raise ValueError(f"frame_rate must be above 0 and finite, not {rate}")
+    return Reading(source, mask, options.pop("clip", None), volume, planes, options.pop("grey", False), rate)
 
 
 def _read_template(path: Path) -> NDArray[Any]:

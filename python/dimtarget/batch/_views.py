@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dimtarget import io
+from dimtarget._confirmation import USUAL_ALARMS_PER_HOUR, least_track_score, with_confirmed
 from dimtarget._results import Table
 from dimtarget.batch._job import Job
 from dimtarget.batch._search import FrameResult
@@ -26,6 +27,14 @@ class Shot(NamedTuple):
     pixels: NDArray[np.generic]
     mask: NDArray[np.bool_] | None
     classes: Table | None
+
+    def rows(self) -> Table:
+        """A clip that was searched without a rate of alarms shows what the usual rate would confirm."""
+        result, pixels = self.result, self.result.summary.valid_pixels
+        if result.tracks is not None or not result.is_clip or not pixels:
+            return result.found
+        least = least_track_score(USUAL_ALARMS_PER_HOUR, pixels, result.frame_rate or _USUAL_FRAME_RATE)
+        return with_confirmed(result.found, result.found["track_score"] >= least)
 
     def verdicts(self) -> Table:
         """The classified track of each row."""
@@ -73,7 +82,7 @@ def pictures_view(folder: Path, _: Job, inputs: Sequence[io.StrPath]) -> Iterato
         uses[name.casefold()] += 1  # a.png and a.tif, or two folders, can share a stem
         if (use := uses[name.casefold()]) > 1:
             name += f"-{use}"
-        picture = plot.mark(shot.pixels, shot.result.found, mask=shot.mask, labels=shot.labels())
+        picture = plot.mark(shot.pixels, shot.rows(), mask=shot.mask, labels=shot.labels())
         with io.atomic_write(folder / f"{name}.png", inputs=inputs) as stream:
             picture.save(stream, "PNG", compress_level=1)
 
@@ -93,7 +102,7 @@ def video_view(path: Path, job: Job, inputs: Sequence[io.StrPath]) -> Iterator[V
         def write(shot: Shot) -> None:
             nonlocal marker
             marker = marker or plot.Marker(zoom=-(-_MIN_VIDEO_SIDE // max(shot.pixels.shape[:2])))
-            video.write(marker.draw(shot.pixels, shot.result.found, mask=shot.mask, labels=shot.labels()))
+            video.write(marker.draw(shot.pixels, shot.rows(), mask=shot.mask, labels=shot.labels()))
 
         yield write
 

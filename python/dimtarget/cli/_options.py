@@ -12,10 +12,10 @@ from dimtarget import io
 from dimtarget.cli import _stages
 
 _MAX_WORKERS = 1024
-READING = ("clip", "channel_axis", "extension")
+READING = ("clip", "channel_axis", "extension", "frame_rate")
 SEARCHING = (
     *("pfa", "size", "template", "spectrum", "polarity", "mask", "moving_only", "grey", "verifier"),
-    *("predictor", "adapt_weights", "threshold", "calibrate", "variance", "chunk", "tile"),
+    *("predictor", "adapt_weights", "threshold", "calibrate", "variance", "chunk", "tile", "camera"),
 )
 
 
@@ -87,6 +87,12 @@ def add_detector_options(parser: argparse.ArgumentParser) -> None:
     add("--mask", type=Path, metavar="FILE", help="picture whose non-black pixels are ignored")
     add("--moving-only", action="store_true", help="in a clip, leave out whatever is fixed in the scene")
     add(
+        "--camera",
+        choices=["auto", "fixed"],
+        default="auto",
+        help="fixed: the camera does not move, even if all in view drifts together (default: auto)",
+    )
+    add(
         "--predictor",
         default="fitted",
         metavar="NAME",
@@ -120,6 +126,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> "argparse._ArgumentGro
     kind("--stills", action="store_const", const=False, dest="clip", help="search each frame on its own")
     add = group.add_argument
     add("--grey", action="store_true", help="search the mean of the colours or bands")
+    add("--frame-rate", type=positive, metavar="N", help="frames a second, in place of any times in the file")
     add("--channel-axis", type=int, metavar="AXIS", help="the axis of bands in a .npy or FITS array")
     add("--extension", type=number_or_name, metavar="HDU", help="which image of a FITS, TIFF or video file")
     add("--variance", type=number_or_name, metavar="HDU|FILE", help="FITS: a variance, error or weight map")

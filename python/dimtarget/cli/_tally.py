@@ -1,7 +1,7 @@
 """The closing summary of `dimtarget detect`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from dimtarget.batch import FrameResult
@@ -30,8 +30,9 @@ class _Names:
 class Tally:
     """Adds up the results of frames, in bounded memory."""
 
-    def __init__(self) -> None:
+    def __init__(self, alarms_per_hour: float | None) -> None:
         self.frames = 0
+        self._alarms, self._alarms_per_hour = 0, alarms_per_hour
         self._detections = 0
         self._valid_pixels = 0
         self._expected_false = 0.0
@@ -52,8 +53,13 @@ class Tally:
         if summary.reason:
             self._blank[summary.reason].add(name)
 
+    def add_alarm(self, event: Mapping[str, object]) -> None:
+        self._alarms += event["event"] == "confirmed"
+
     def lines(self) -> Iterator[str]:
         yield f"{count(self._detections, 'detection')} in {count(self.frames, 'frame')}."
+        if self._alarms_per_hour:
+            yield f"{count(self._alarms, 'alarm')}, with {self._alarms_per_hour:g} false an hour allowed."
         if self._valid_pixels:
             yield (
                 f"Expected false: {self._expected_false:.3g}, from {self._valid_pixels:,} valid pixels at "

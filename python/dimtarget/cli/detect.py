@@ -12,6 +12,7 @@ from dimtarget import io
 from dimtarget.cli import _interrupt, _options, _stages
 from dimtarget.cli._messages import count, say
 from dimtarget.cli._progress import progress
+from dimtarget.evaluation import USUAL_ALARMS_PER_HOUR
 
 HELP = "find targets in images, video, cubes and volumes"
 DESCRIPTION = (
@@ -19,7 +20,7 @@ DESCRIPTION = (
     "Positions are row and col, with (0, 0) at the first pixel's centre."
 )
 
-_NOT_SETTINGS = ("run", "paths", "output", "tracks", "pictures", "video", "report")
+_NOT_SETTINGS = ("run", "paths", "output", "tracks", "alarms", "pictures", "video", "report")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     rate.add_argument(
         "--false-per-frame", type=_options.positive, metavar="N", help="expected false detections per frame"
     )
+    _add_alarm_options(parser)
     _options.add_detector_options(parser)
     add = _options.add_input_options(parser).add_argument
     whole = _options.positive_integer
@@ -61,32 +63,58 @@ def _add_output_options(parser: argparse.ArgumentParser) -> None:
     add("--report", type=Path, metavar="HTML", help="also write a page to review the run")
 
 
+def _add_alarm_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("alarms, for clips").add_argument
+    add(
+        "--alarms",
+        type=_options.csv_path,
+        metavar="FILE",
+        help="write a JSON line at once when a track is confirmed, and when it ends; - for standard output",
+    )
+    add(
+        "--alarms-per-hour",
+        type=_options.positive,
+        metavar="N",
+        help=f"confirm tracks at N false alarms an hour (default with --alarms: {USUAL_ALARMS_PER_HOUR:g})",
+    )
+
+
 def run(args: argparse.Namespace) -> int:
     from dimtarget.cli._tally import Tally
 
-    job, tally = _job(args), Tally()
+    job, tally = _job(args), Tally(args.alarms_per_hour or (args.alarms and USUAL_ALARMS_PER_HOUR))
+    polarity = dt.batch.PolarityCheck(job)
     classifier = args.classifier and _stages.model("classifier", args.classifier, dt.groups.TrackClassifier)
-    # A bar would garble rows that go to the same terminal.
-    shown = args.output is not None or not sys.stdout.isatty()
+    alarms = sys.stdout.buffer if args.alarms == Path("-") else args.alarms
+    # A bar would garble lines that go to the same terminal.
+    shown = (args.output is not None and alarms is args.alarms) or not sys.stdout.isatty()
     with progress(len(job.paths), shown=shown) as advance, _options.open_executor(args) as executor:
 
         def watch(path: Path, result: "dt.batch.FrameResult") -> None:
             tally.add(path, result)
+            polarity.add(path, result)
             advance(path, result)
 
         failed = dt.batch.write_outputs(
             job,
             args.output or sys.stdout.buffer,
             **{name: getattr(args, name) for name in ("format", "tracks", "pictures", "video", "report")},
+            alarms=alarms,
             classifier=classifier,
             options={name: value for name, value in vars(args).items() if name not in _NOT_SETTINGS},
             inputs=_options.model_files(args),
             executor=executor,
             watch=watch,
+            on_alarm=tally.add_alarm,
         )
     if tally.frames:
         for line in tally.lines():
             say(line)
+        if better := polarity.better:
+            say(
+                f"The polarity may be wrong: the frames sampled hold a clear {better} target and no "
+                f"{args.polarity} one. Give --polarity {better}, or --polarity both."
+            )
         if failed:
             say(f"{len(failed):,} of {count(len(job.paths), 'file')} failed; all rows found are kept.")
     return _interrupt.status() or int(bool(failed))
@@ -95,6 +123,7 @@ def run(args: argparse.Namespace) -> int:
 def _job(args: argparse.Namespace) -> "dt.batch.Job":
     options: dict[str, Any] = _options.job_options(args) | {
         "false_per_frame": args.false_per_frame,
+        "alarms_per_hour": args.alarms_per_hour,
         "spatial_dims": 3 if args.volume else None,
         "planes": args.planes,
     }

@@ -7,13 +7,14 @@ from pathlib import Path
 import dimtarget as dt
 from dimtarget.cli import _options
 from dimtarget.cli._progress import progress
-from dimtarget.evaluation import LOOSE_PFA, Evaluation
+from dimtarget.evaluation import LOOSE_PFA, USUAL_ALARMS_PER_HOUR, Evaluation
 
 HELP = "score detections against known targets"
 DESCRIPTION = (
-    "Measure the probability of detection (Pd) against false alarms. "
-    "Give images or clips to search, or a table of detections to score. A table does not tell "
-    "how many frames were searched: give the images as well, or --frames, or masks as the truth."
+    "Measure the probability of detection (Pd) against false alarms, and for clips also the false tracks an "
+    "hour, the time to alarm and the ids a target. Give images or clips to search, or a table of detections "
+    "to score. A table of stills does not tell how many frames were searched: give the images as well, or "
+    "--frames, or masks as the truth."
 )
 
 _TABLE_SUFFIXES = (".csv", ".jsonl", ".ndjson", ".txt", ".mot")
@@ -48,6 +49,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="report Pd at this many false detections a frame (default: 0.1)",
     )
+    parser.add_argument(
+        "--alarms-per-hour",
+        type=_options.positive,
+        metavar="N",
+        help="confirm a clip's tracks at N false alarms an hour (default: as the table did, or else "
+        f"{USUAL_ALARMS_PER_HOUR:g})",
+    )
     parser.add_argument("--curve", type=_options.csv_path, metavar="CSV", help="write the whole curve")
     parser.add_argument(
         "--pfa",
@@ -71,7 +79,7 @@ def run(args: argparse.Namespace) -> int:
             raise ValueError(
                 f"--{name.replace('_', '-')} sets up a search, but {tables[0]} is scored as it is"
             )
-    scoring = ("frames", "skip", "first_frame", "unlabelled_empty", "protocol", "curve")
+    scoring = ("frames", "skip", "first_frame", "unlabelled_empty", "protocol", "curve", "alarms_per_hour")
     with progress(shown=not tables) as advance, _options.open_executor(args) as executor:
         result = dt.batch.evaluate_files(
             [path for path in args.paths if path not in tables],
@@ -95,3 +103,7 @@ def _report(result: Evaluation, allowance: float) -> None:
     print(f"Pd {result.pd_at(allowance):.1f}% at {allowance:g} false a frame ({kept})")
     print(f"All rows: {result}")
     print(f"A hit lies {_RULES[result.protocol]}.")
+    if result.alarms:
+        print(result.alarms)
+    elif result.why_no_alarms:
+        print(f"Alarms are not scored: {result.why_no_alarms}.")

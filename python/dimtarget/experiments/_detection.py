@@ -7,6 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from dimtarget import io, predictors, thresholds
+from dimtarget._confirmation import is_confirmed
 from dimtarget.batch._inputs import Input, survey
 from dimtarget.batch._labels import Labels, pair_truth
 from dimtarget.batch._reading import Origin, Reading
@@ -26,8 +27,15 @@ _DETECTOR = {
     "verifier": ("none", "infrared"),
     "adapt_weights": bool,
     "moving_only": bool,
+    "camera": ("auto", "fixed"),
+    "alarms_per_hour": float,
 }
-_SEARCH = _DETECTOR | {"verifier_file": Path, "stream": True, "protocol": ("box", "centroid")}
+_SEARCH = _DETECTOR | {
+    "verifier_file": Path,
+    "stream": True,
+    "frame_rate": float,
+    "protocol": ("box", "centroid"),
+}
 _TARGET = dict.fromkeys(("amplitude", "speed", "flicker", "wander", "sway"), float)
 _SCENE = {
     **dict.fromkeys(("clutter", "horizon", "foreground", "parallax", "noise", "stripes"), float),
@@ -61,10 +69,14 @@ def _search(
     if not options["stream"]:
         frames = ((origin._replace(is_clip=False), frame) for origin, frame in frames)
 
+    search, _ = settle(settings | _chosen(options, ["frame_rate"]))
+    timed = (item for origin, frame in frames for item in search.reading.prepared(origin, [frame]))
+
     found, truth, expected = [], [], 0.0
-    for searched in settle(settings)[0].results(frames):
+    for searched in search.results(timed):
         if (targets := truth_of(searched.number)) is not None:
-            found.append(searched.found)
+            rows = searched.found
+            found.append(rows[is_confirmed(rows)] if "alarms_per_hour" in options else rows)
             truth.append(targets)
             expected += searched.summary.expected_false
     result = evaluate(found, truth, protocol=options["protocol"])

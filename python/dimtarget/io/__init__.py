@@ -4,6 +4,7 @@ from dimtarget.io._atomic import abandon_drafts, atomic_write
 from dimtarget.io._columns import add_columns
 from dimtarget.io._csv import protect_text, read_text
 from dimtarget.io._frame import MAX_PIXELS, Frame, Window
+from dimtarget.io._live import live_write
 from dimtarget.io._metadata import Metadata, metadata_path, read_metadata
 from dimtarget.io._open import (
     frames,
@@ -59,6 +60,7 @@ __all__ = [
     "holds_masks",
     "image_name",
     "list_images",
+    "live_write",
     "marked_pixels",
     "metadata_path",
     "open_source",

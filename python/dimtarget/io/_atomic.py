@@ -13,7 +13,7 @@ from dimtarget.io._paths import StrPath
 _drafts: dict[Path, StrPath | None] = {}  # the files being written, and where an interruption leaves each
 
 
-class _Draft(io.FileIO):
+class NamedFile(io.FileIO):
     def write(self, content: Any) -> int:
         try:
             return super().write(content)
@@ -32,21 +32,17 @@ def atomic_write(
     Raises `ValueError` if `path` is one of `inputs` under any name, or if its folder is missing.
     """
     path = Path(path)
-    if path.exists():
-        if any(Path(source).exists() and path.samefile(source) for source in inputs):
-            raise ValueError(f"{path} is an input and is not overwritten; choose another output name")
-        if not path.is_file():  # a pipe or a device must be written to, never replaced
-            with path.open("wb") as stream:
-                yield stream
-            return
+    check_writable(path, inputs)
+    if path.exists() and not path.is_file():  # a pipe or a device must be written to, never replaced
+        with path.open("wb") as stream:
+            yield stream
+        return
 
     target = path.resolve()  # a link keeps pointing at the new content
-    if not target.parent.is_dir():
-        raise ValueError(f"cannot write {path}: the folder {path.parent} does not exist")
     draft = target.with_name(f".dimtarget-{uuid.uuid4().hex}.part")
     _drafts[draft] = partial
     try:
-        with io.BufferedWriter(_Draft(str(draft), "x")) as stream:
+        with io.BufferedWriter(NamedFile(str(draft), "x")) as stream:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
@@ -61,6 +57,14 @@ def atomic_write(
     finally:
         draft.unlink(missing_ok=True)
         del _drafts[draft]
+
+
+def check_writable(path: Path, inputs: Iterable[StrPath]) -> None:
+    if not path.exists():
+        if not path.resolve().parent.is_dir():
+            raise ValueError(f"cannot write {path}: the folder {path.parent} does not exist")
+    elif any(Path(source).exists() and path.samefile(source) for source in inputs):
+        raise ValueError(f"{path} is an input and is not overwritten; choose another output name")
 
 
 def abandon_drafts() -> None:

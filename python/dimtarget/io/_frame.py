@@ -96,5 +96,5 @@ def crop(frame: Frame, window: Window | None) -> Frame:
     if window is None:
         return frame
     window = fit_window(window, *frame.pixels.shape[:2])
-    mask = None if frame.mask is None else frame.mask[window]
-    return replace(frame, pixels=frame.pixels[window].copy(), mask=mask)
+    mask, variance = (None if values is None else values[window] for values in (frame.mask, frame.variance))
+    return replace(frame, pixels=frame.pixels[window].copy(), mask=mask, variance=variance)

@@ -139,8 +139,10 @@ def _rows(image: str, found: NDArray[np.void]) -> Iterator[tuple[Any, ...]]:
 
 def _json_lines(image: str, found: NDArray[np.void]) -> str:
     names = ("image", *(found.dtype.names or ()))
-    rows = (
-        [None if isinstance(x, float) and not math.isfinite(x) else x for x in row]
-        for row in _rows(image, found)
-    )
-    return "".join(json.dumps(dict(zip(names, row, strict=True))) + "\n" for row in rows)
+    return "".join(json_line(dict(zip(names, row, strict=True))) for row in _rows(image, found))
+
+
+def json_line(record: Mapping[str, Any]) -> str:
+    """One line of strict JSON, in which NaN and infinity are null."""
+    plain = {name: None if isinstance(x, float) and not math.isfinite(x) else x for name, x in record.items()}
+    return json.dumps(plain) + "\n"

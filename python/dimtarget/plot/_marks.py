@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from dimtarget._confirmation import is_confirmed
 from dimtarget._results import Table
 from dimtarget._targets import as_targets
 from dimtarget.plot._stretch import Picture
 
 DETECTION_COLOUR = (255, 200, 0)
 TRUTH_COLOUR = (0, 220, 255)
+CONFIRMED_COLOUR = (60, 255, 90)
 _TRAIL_COLOUR = (255, 110, 60)
 _MIN_PICTURE_SIDE = 1000
 _MAX_LABELS = 100  # more would bury the picture
@@ -32,6 +34,8 @@ def mark(
     zoom: int | None = None,
 ) -> Image.Image:
     """Draw a yellow ring around each detection, and label the 100 strongest.
+
+    A row with `Flag.CONFIRMED` gets a bold green box in its place, and always a label with its track's id.
 
     Parameters
     ----------
@@ -92,18 +96,25 @@ class Marker:
             reach = max(target["height"], target["width"]) / 2 + 8
             draw.rectangle(_square(_place(target, zoom), reach * zoom), outline=TRUTH_COLOUR)
 
-        found = found[np.argsort(-found["score"], kind="stable")]
+        found = found[np.lexsort((-found["score"], ~is_confirmed(found)))]
+        confirmed = int(is_confirmed(found).sum())
         tracks = track_numbers(found).tolist()
         places = [_place(row, zoom) for row in found]
         radii = (ring_radii(found) * zoom).tolist()
         self._places.append(dict(zip(tracks, places, strict=True)))
-        for track, place, radius in zip(tracks, places, radii, strict=True):
+        marks, labels = list(zip(tracks, places, radii, strict=True)), labels or {}
+        for track, _, radius in marks:
             if track >= 0:
                 _draw_trail(draw, [then[track] for then in self._places if track in then], radius)
+        for _, place, radius in marks[confirmed:]:
             draw.ellipse(_square(place, radius + 1), outline="black", width=4)
             draw.ellipse(_square(place, radius), outline=DETECTION_COLOUR, width=2)
-        for track, place, radius, row in zip(tracks, places, radii, found[:_MAX_LABELS], strict=False):
-            _draw_label(picture, str((labels or {}).get(track, f"{row['score']:.1f}")), place, radius)
+        for (track, place, radius), row in zip(marks[confirmed:_MAX_LABELS], found[confirmed:], strict=False):
+            _draw_label(picture, str(labels.get(track, f"{row['score']:.1f}")), place, radius)
+        for track, place, radius in marks[:confirmed]:  # last, so that no other mark covers them
+            draw.rectangle(_square(place, radius + 4), outline="black", width=5)
+            draw.rectangle(_square(place, radius + 3), outline=CONFIRMED_COLOUR, width=3)
+            _draw_label(picture, f"#{track} {labels.get(track, '')}", place, radius, confirmed=True)
         return picture
 
     def _render(self, picture: Picture) -> Image.Image:
@@ -146,8 +157,10 @@ def _draw_trail(draw: ImageDraw.ImageDraw, places: list[tuple[float, float]], ra
         draw.line(places[:end], _TRAIL_COLOUR, width=2)
 
 
-def _draw_label(picture: Image.Image, text: str, place: tuple[float, float], radius: float) -> None:
-    label = _lettering(" ".join(text.split())[:_MAX_LABEL_LENGTH])
+def _draw_label(
+    picture: Image.Image, text: str, place: tuple[float, float], radius: float, *, confirmed: bool = False
+) -> None:
+    label = _lettering(" ".join(text.split())[:_MAX_LABEL_LENGTH], confirmed)
     left, _, right, _ = _square(place, radius + 6)
     x = right if right + label.width < picture.width else left - label.width
     y = min(max(round(place[1]) - label.height // 2, 0), picture.height - label.height)
@@ -155,10 +168,11 @@ def _draw_label(picture: Image.Image, text: str, place: tuple[float, float], rad
 
 
 @functools.lru_cache(maxsize=2048)  # outlined text costs more than the rest of a mark
-def _lettering(text: str) -> Image.Image:
-    label = Image.new("RGBA", (int(_font().getlength(text)) + 5, 20))
+def _lettering(text: str, confirmed: bool) -> Image.Image:
+    label = Image.new("RGBA", (int(_font().getlength(text)) + 5, 20), CONFIRMED_COLOUR if confirmed else 0)
+    colour, outline = ("black", 0) if confirmed else (DETECTION_COLOUR, 2)
     ImageDraw.Draw(label).text(
-        (2, 10), text, DETECTION_COLOUR, _font(), "lm", stroke_width=2, stroke_fill="black"
+        (2, 10), text, colour, _font(), "lm", stroke_width=outline, stroke_fill="black"
     )
     return label
 
