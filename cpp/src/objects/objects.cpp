@@ -5,6 +5,7 @@
 #include "image/parallel.hpp"
 #include "objects/footprint.hpp"
 #include "objects/shape.hpp"
+#include "objects/streak.hpp"
 #include "score/spike.hpp"
 
 namespace dimtarget {
@@ -17,7 +18,8 @@ std::vector<Spot> measure(const Pyramid& image, const Candidate& candidate) {
   if (candidate.kind == Kind::pattern) return as_found(candidate.amplitude, candidate.flux);
   std::vector<Spot> spots = fit_spots(image, candidate);
   if (candidate.kind == Kind::path) {  // its position is better than one fitted to a single faint image
-    const double amplitude = std::max(spots[0].amplitude, 1e-3);
+    const double amplitude = spots[0].amplitude;
+    if (!(amplitude > 0)) return {};
     return as_found(amplitude, amplitude * 2 * std::numbers::pi * candidate.sigma * candidate.sigma);
   }
   std::erase_if(spots, [](const Spot& spot) { return !(spot.amplitude > 0); });
@@ -53,7 +55,11 @@ void Objects::add(const Pyramid& image, Candidates candidates, bool demote_spike
       parts[i] = part(candidate.row, candidate.col, candidate);
       if (list_.owner(parts[i])) return;
       spots[i] = measure(image, candidate);
-      for (Spot& spot : spots[i]) spot.extent = extent_of(image, spot, candidate.sign);
+      for (Spot& spot : spots[i]) {
+        spot.extent = extent_of(image, spot, candidate.sign);
+        if (candidate.kind != Kind::pattern)
+          spot = trace_streak(image[0], spot, candidate.sign).value_or(spot);
+      }
     });
     for (Index i = 0; i < count; ++i) {
       if (list_.absorb(parts[i])) continue;

@@ -1,6 +1,9 @@
 #include "stream/clock.hpp"
 
 #include <algorithm>
+#include <numeric>
+
+#include "image/order.hpp"
 
 namespace dimtarget {
 namespace {
@@ -8,16 +11,15 @@ namespace {
 constexpr std::size_t kStepsKept = 256;
 constexpr double kMostDoubt = 3;  // so that one clear track can overrule what the past has taught
 
-/// A lone pause is left out, once there are enough steps to tell it from the gap between two bursts.
+/// A lone pause is left out, if the other steps then average nearer to the usual one. After a stall they do
+/// not, as the frames that were held up make good the time.
 double mean_step(const std::deque<double>& steps) {
-  double total = 0, longest = 0, second = 0;
-  for (const double step : steps) {
-    total += step;
-    second = std::max(second, std::min(step, longest));
-    longest = std::max(longest, step);
-  }
-  const bool pause = steps.size() >= 16 && longest > 4 * second && second > 0;
-  return (total - pause * longest) / (steps.size() - pause);
+  const double total = std::accumulate(steps.begin(), steps.end(), 0.0), longest = std::ranges::max(steps);
+  const double mean = total / steps.size();
+  if (steps.size() < 16 || longest < 4 * mean) return mean;
+  std::vector<double> sorted(steps.begin(), steps.end());
+  const double usual = quantile(sorted, 0.5), without = (total - longest) / (steps.size() - 1);
+  return std::abs(without - usual) < 0.5 * std::abs(mean - usual) && without > 0 ? without : mean;
 }
 
 }  // namespace

@@ -92,7 +92,7 @@ void Stream::follow(Result& result, double least_score, const Witness& witness) 
     Follower& follower = tracker_.followers()[linked.followers[i]];
     Detection row = sightings[i].row;
     if (witness) witness(sightings[i], follower);
-    clip_.expect(sightings[i], follower.trajectory.velocity(), follower.is_moving());
+    clip_.expect(sightings[i], follower.trajectory.velocity(), follower.trajectory.is_moving());
     follower.record.track_score = follower.evidence.in_noise();
     if (row.score < least_score) continue;
     report(row, follower, result.summary.valid_pixels);

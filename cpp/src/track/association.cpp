@@ -9,7 +9,7 @@ namespace {
 /// Below 0 if the row is more likely this target than a new one.
 double cost_of(const Follower& follower, const Trajectory::Guess& guess, const Detection& row,
                Novelty novelty) {
-  const double of_new = follower.is_clear() && row.score >= kClearScore ? novelty.clear : novelty.any;
+  const double of_new = novelty.at(std::min<double>(follower.evidence.traits().best_score, row.score));
   const double cost = guess.cost(row) + follower.unlikeness(row) + 0.7 * std::log1p(follower.missed) - of_new;
   return follower.is_established() ? cost
                                    : std::min(cost + 2, 0.2 * cost);  // a young track yields to an older one
@@ -25,7 +25,7 @@ Association associate(std::span<const Follower> followers, std::span<const Sight
     Trajectory ahead = followers[f].trajectory;
     ahead.advance(motion, lapse);
     for (const Trajectory::Guess& guess : ahead.guesses()) {
-      const double reach = guess.reach(followers[f].is_clear() ? novelty.clear : novelty.any);
+      const double reach = guess.reach(novelty.at(followers[f].evidence.traits().best_score));
       if (reach == 0) continue;
       guesses.push_back({f, guess});
       gates.add(guess.position.real(), guess.position.imag(), reach);

@@ -3,13 +3,17 @@
 #include <optional>
 #include <span>
 
+#include "image/curves.hpp"
 #include "track/follower.hpp"
 
 namespace dimtarget {
 
 /// What it costs to take a row for a new target: minus the log of 2 pi times the density of those.
 struct Novelty {
-  double any, clear;  ///< `clear` holds between a clear row and a clear track
+  double any, clear;
+
+  /// `score` is the lower of the row's and the track's best.
+  double at(double score) const { return std::lerp(any, clear, ramp(score, kClearScore - 1.5, kClearScore)); }
 };
 
 /// Which track each row of a frame belongs to.

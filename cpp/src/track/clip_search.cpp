@@ -10,7 +10,8 @@
 namespace dimtarget {
 namespace {
 
-constexpr int kSearchPeriod = 4;  // images, at the most, from one search of the whole frame to the next
+constexpr int kSearchPeriod = 4;       // images, at the most, from one search of the whole frame to the next
+constexpr float kLeastRefitted = 4.5;  // a score
 
 }  // namespace
 
@@ -39,7 +40,7 @@ Result ClipSearch::run(const Channel& channel, Budget budget, const Lapse& lapse
 
   update_scene();
   result.detections = find_targets(budget, std::exchange(blank_, {0}).then(lapse), result.summary);
-  join_fields(now_[0], result.detections);
+  if (step_.compared) join_fields(change_[0], result.detections);
   std::swap(now_, views_.current().last);
   views_.current().images += 1;
   searched_ = true;
@@ -66,7 +67,7 @@ void ClipSearch::update_scene() {
   const std::vector<Rect> learned = defects_.learn(now_.finest(), alignment.motion);
   for (const Rect& trail : learned) scene.forget(trail);
   if (!learned.empty()) now_.build(now_.depths(), plan_.threads);
-  scene.update(now_[0], alignment, change_.derive_from(now_), plan_.threads);
+  scene.update(now_, alignment, change_.derive_from(now_), plan_.threads);
   change_.build(plan_.depths, plan_.threads);
 }
 
@@ -79,8 +80,7 @@ void ClipSearch::search(Search& search, const Fusion& fusion, double reported, S
       search.engine.search(of_change ? change_ : now_, of_change ? change_plan_ : plan_, fusion.least(peaks),
                            summary, {{&search.maps, of_change ? &counts_ : nullptr, reported}});
 
-  View& view = views_.current();
-  std::vector<PathFinder>& finders = view.finders[of_change];
+  std::vector<PathFinder>& finders = views_.current().finders[of_change];
   finders.resize(search.maps.size(), PathFinder(search.subject));
   const Budget each_sign{fusion.least(paths), 1.0 / plan_.signs.size()};
   const Interval since = std::exchange(search.since, {});
@@ -89,11 +89,6 @@ void ClipSearch::search(Search& search, const Fusion& fusion, double reported, S
          finders[i].advance(search.maps[i], since.motion, since.lapse, each_sign.own_least()))
       clues[paths].emplace_back(path).score = each_sign.final_score(path.score);
   }
-  const auto is_spurious = [&](const Candidate& candidate) {
-    return !view.scene.vouches_for(now_[0], candidate);
-  };
-  std::erase_if(clues[paths], is_spurious);
-  if (of_change) std::erase_if(clues[peaks], is_spurious);
   if (!step_.compared) return;
   for (const Clue kind : {peaks, paths}) fusion.share_budget(kind, clues[kind], in_change_.engine.noise());
 }
@@ -111,7 +106,7 @@ AllClues ClipSearch::find_clues(const Fusion& fusion, double reported, const Lap
   if (moving_only_) return clues;
 
   // A user's stages learn from each frame, and the first frames of a scene have little in their change.
-  const bool may_hold = !plan_.predictor && !plan_.threshold && plan_.matches.size() > 0 &&
+  const bool may_hold = !plan_.predictor && !plan_.threshold && !plan_.matches.empty() &&
                         !plan_.matches[0].shape.flux && views_.current().images >= kSearchPeriod &&
                         in_frame_.since.images < kSearchPeriod;
   step_.held = may_hold && held_.carry(now_, step_.motion, lapse, clues);
@@ -126,11 +121,26 @@ AllClues ClipSearch::find_clues(const Fusion& fusion, double reported, const Lap
   return clues;
 }
 
+bool ClipSearch::is_vouched_for(const Candidate& clue) {
+  SceneModel& scene = views_.current().scene;
+  if (!scene.vouches_for(now_[0], clue)) return false;
+  if (clue.depth < 2 || clue.score < kLeastRefitted) return true;
+  // A wide filter answers to narrower things too, and those must pass as well.
+  const Spot spot = fit_spots(change_, clue)[0];
+  Candidate fitted = clue;
+  fitted.row = spot.row, fitted.col = spot.col, fitted.sigma = spot.sigma;
+  return spot.sigma > 0.6 * clue.sigma || scene.vouches_for(now_[0], fitted);
+}
+
 std::vector<Detection> ClipSearch::find_targets(Budget budget, const Lapse& lapse, Summary& summary) {
   const double reported = budget.own_least();
   budget.least_score = std::min(budget.least_score, least_followed_);
-  AllClues clues = clues_ =
-      find_clues({budget.own_least(), !moving_only_, step_.compared}, reported, lapse, summary);
+  AllClues clues = find_clues({budget.own_least(), !moving_only_, step_.compared}, reported, lapse, summary);
+  for (const Clue kind : {kPeakInChange, kPathInChange, kPathInFrame}) {
+    if (kind != kPathInFrame || !step_.held)
+      std::erase_if(clues[kind], [&](const Candidate& clue) { return !is_vouched_for(clue); });
+  }
+  clues_ = clues;
   if (step_.compared) lend_support(clues, in_change_.engine.noise());
 
   Objects objects(now_[0], budget);
@@ -151,6 +161,8 @@ std::vector<Sighting> ClipSearch::sight(std::vector<Detection> rows) {
   note_clues(clues_, sightings);
   const View& view = views_.current();
   for (Sighting& sighting : sightings) {
+    if (step_.compared && sighting.scores[kPeakInFrame] == 0)
+      restore_amplitude(view.last[0], view.scene, change_[0], sighting.row);
     note_surroundings(view.last, view.scene, sighting);
     sighting.held = step_.held;
   }

@@ -66,6 +66,7 @@ class ClipSearch {
   bool repeats_last() const;
   void update_scene();
   std::vector<Detection> find_targets(Budget budget, const Lapse& lapse, Summary& summary);
+  bool is_vouched_for(const Candidate& clue);
   AllClues find_clues(const Fusion& fusion, double reported, const Lapse& lapse, Summary& summary);
   void search(Search& search, const Fusion& fusion, double reported, Summary& summary, AllClues& clues);
 

@@ -18,7 +18,8 @@ Follower::Follower(const Detection& first, const Dynamics& dynamics, std::int64_
       amplitude(first.amplitude),
       flux(first.flux),
       size(first.size),
-      least_size(first.size) {}
+      least_size(first.size),
+      most_size(first.size) {}
 
 double Follower::unlikeness(const Detection& row) const {
   const double ratio = row.amplitude / amplitude;
@@ -32,6 +33,7 @@ void Follower::learn_look(const Detection& row) {
   flux += 0.3 * (row.flux - flux);
   size += 0.3 * (row.size - size);
   least_size = is_established() ? std::min(least_size, size) : size;
+  most_size = is_established() ? std::max(most_size, size) : size;
 }
 
 bool Follower::is_lost() const {
@@ -41,11 +43,6 @@ bool Follower::is_lost() const {
 }
 
 void Follower::give_up() { missed = kLongestBlend + 1; }
-
-bool Follower::is_moving() const {
-  const double speed = std::abs(trajectory.velocity());
-  return evidence.traits().rows > 1 && (speed > 0.3 || (speed > 0.02 && evidence.traits().scene_travel > 1));
-}
 
 Track Follower::describe(double period) const {
   Track track = record;
@@ -58,7 +55,8 @@ Track Follower::describe(double period) const {
 }
 
 void Follower::archive(model::Archive& archive) {
-  archive(trajectory, evidence, record, serial, amplitude, flux, size, least_size, missed, blended);
+  archive(trajectory, evidence, record, serial, amplitude, flux, size, least_size, most_size, missed,
+          blended);
 }
 
 }  // namespace dimtarget

@@ -24,9 +24,6 @@ struct Follower {
   bool is_lost() const;
   void give_up();
 
-  /// It has come a pixel or more through the scene, and is still on its way.
-  bool is_moving() const;
-
   /// With the predicted position. `period` is that of the frames.
   Track describe(double period) const;
 
@@ -37,7 +34,7 @@ struct Follower {
   Track record{.track = -1};                 ///< of the rows that were reported; it gets an id with the first
   std::int64_t serial = 0;                   ///< counts the tracks that were never reported too
   double amplitude = 0, flux = 0, size = 0;  ///< running means; the size is that of its largest part
-  double least_size = 0;                     ///< since it was established
+  double least_size = 0, most_size = 0;      ///< since it was established
   std::int32_t missed = 0;                   ///< frames since its last row
   std::int32_t blended = 0;                  ///< of those, the ones that it spent inside another track's row
 };

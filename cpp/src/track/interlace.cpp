@@ -14,32 +14,32 @@ struct Comb {
   double flux;  ///< of the even lines less that of the odd ones
 };
 
-/// None unless nearly all of the row's light lies in every second line. Each line is taken above its own
-/// ends.
-std::optional<double> comb_flux(const Level& frame, const Detection& row) {
-  const Rect window = Rect::near(row.row, row.col, std::clamp(std::max(row.size, row.length), 2.0, 12.0));
-  if ((window.grown(2) & frame.area()) != window.grown(2) || (row.flags & kSpike)) return {};
+/// None unless nearly all of the row's light lies in every second line, and it is too wide along them to be a
+/// narrow round spot.
+std::optional<double> comb_flux(const Level& change, const Detection& row) {
+  const Rect window = Rect::near(row.row, row.col, std::clamp(row.size, 2.0, 12.0));
+  if ((window & change.area()) != window) return {};
+  const float sign = std::copysign(1.0, row.amplitude);
+  const auto [top_row, top_col] = change.brightest(window, sign, window.row, window.col);
+  const Source top = change.pixels.at(top_row, top_col);
+  if (top[0][-1] * top[0][1] < 0.1 * top[0][0] * top[0][0]) return {};  // that is exp(-1 / sigma^2)
   std::array<double, 2> fields{};
-  for (Index r = window.row; r < window.bottom(); ++r) {
-    const float *line = frame.pixels[r] + window.col, *end = line + window.cols;
-    const double ground = (line[-2] + line[-1] + end[0] + end[1]) / 4;
-    const double weight = std::exp(-std::norm(3 * (r - row.row) / window.rows));
-    for (; line < end; ++line) fields[r & 1] += std::copysign(weight, row.amplitude) * (*line - ground);
-  }
+  Rect{top_row - 3, top_col - 1, 7, 3}.for_each(
+      [&](Index r, Index c) { fields[r & 1] += sign * change.pixels[r][c]; });
   const auto [dark, lit] = std::minmax(fields[0], fields[1]);
   return std::abs(dark) < 0.25 * lit ? std::optional(fields[0] - fields[1]) : std::nullopt;
 }
 
 }  // namespace
 
-void join_fields(const Level& frame, std::vector<Detection>& rows) {
+void join_fields(const Level& change, std::vector<Detection>& rows) {
   std::vector<Comb> combs;
   for (std::size_t i = 0; i < rows.size() && combs.size() < kMostCombs; ++i) {
-    if (const auto flux = comb_flux(frame, rows[i])) combs.push_back({i, *flux});
+    if (const auto flux = comb_flux(change, rows[i])) combs.push_back({i, *flux});
   }
   std::vector<bool> taken(rows.size());
   for (const Comb& first : combs) {
-    const Detection& row = rows[first.index];
+    const Detection row = rows[first.index];
     const Comb* second = nullptr;
     double nearest = kFarthest;
     for (const Comb& other : combs) {
@@ -56,6 +56,13 @@ void join_fields(const Level& frame, std::vector<Detection>& rows) {
     rows[first.index] = blend(row, {&twin, 1});
     rows[first.index].flux = flux;
     taken[second->index] = true;
+    for (std::size_t i = 0; i < rows.size(); ++i) {  // a line of a comb may have a row, and so may both combs
+      const auto from = [&](const Detection& other) {
+        return std::abs(position_of(rows[i]) - position_of(other));
+      };
+      const bool on_both = from(rows[first.index]) < nearest / 2 && rows[i].size > nearest / 2;
+      if (i != first.index && (on_both || std::min(from(row), from(twin)) < 3)) taken[i] = true;
+    }
   }
   std::size_t next = 0;
   std::erase_if(rows, [&](const Detection& /*row*/) { return taken[next++]; });

@@ -65,15 +65,15 @@ void update_scene(const SceneRows& planes, SceneRule rule, Index rows, Index col
       const Floats age = min(whole, broadcast(rule.memory));
       // Mild texture keeps its full weight, so that the noise stays the same everywhere.
       const Floats doubt =
-          max(rule.misalignment * (steepness - rule.outlying / 2 * inverse_sqrt(age * age + 1e-9f)) - 0.5f,
+          max(rule.misalignment * (steepness - rule.rough_by_noise * inverse_sqrt(age * age + 1e-9f)) - 0.5f,
               Floats{});
       const Floats frame = load(planes.frame[r] + c);
       const Floats change = frame - (prediction + rule.level);
       store(planes.change[r] + c, change * age * inverse_sqrt(age * (age + 1 + age * doubt) + 1e-9f),
             cols - c);
-      // A first frame may be the odd one itself.
-      const Ints outlier = (change * change > rule.outlying + steepness) & (whole > 1);
-      const Ints refused = outlier & (stored - whole < kMostOutliers * kOutlier);
+      // A young scene may be the odd one itself.
+      const Ints outlier = change * change > rule.outlying + steepness;
+      const Ints refused = outlier & (stored - whole < kOutlier * min(broadcast(kMostOutliers), whole - 3));
       const Floats kept = outlier ? Floats{} : age;
       store(planes.next_prediction[r] + c, frame - (refused ? change : change * kept / (kept + 1)), cols - c);
       store(planes.next_age[r] + c, refused ? stored + kOutlier : kept + 1, cols - c);

@@ -34,6 +34,7 @@ struct SceneRule {
   float memory;              ///< the greatest age
   float misalignment;        ///< the variance of the prediction's position over that of the noise
   float outlying;            ///< the square of a change that noise does not make
+  float rough_by_noise;      ///< the squared steps to its neighbours that noise gives a pixel of one frame
   float zoom = 0, turn = 0;  ///< still to be applied to the prediction, about the middle
 };
 

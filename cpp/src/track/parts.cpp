@@ -6,30 +6,30 @@
 namespace dimtarget {
 namespace {
 
-constexpr double kLeastBody = 4;        // pixels at half maximum, unless it is seen to grow
-constexpr double kFastestGrowth = 0.1;  // in a frame
-constexpr double kGrown = 1.5;
+constexpr double kFastestGrowth = 0.08;  // in a frame
 
 double reach_of(const Follower& body) { return 2 * body.size + 1; }
 
-bool has_grown(const Follower& body) { return body.size > kGrown * body.least_size; }
+/// It comes near or draws away.
+bool is_resizing(const Follower& body) {
+  return body.size > 1.3 * body.least_size || body.most_size > 1.3 * body.size;
+}
 
 /// A large thing that stays as it is may well have small neighbours, as a galaxy has stars.
 bool may_have_parts(const Follower& body) {
-  return body.is_established() && body.is_clear() &&
-         (has_grown(body) || (body.size >= kLeastBody && body.is_moving()));
+  return body.is_established() && body.is_clear() && (is_resizing(body) || body.trajectory.is_moving());
 }
 
 /// `own` is the track that the row would go to, if any.
 bool is_part(const Detection& row, const Follower* own, const Detection& whole, const Follower& body) {
   const double distance = std::abs(position_of(row) - position_of(whole));
-  if (distance > reach_of(body)) return false;
-  if (row.size > (has_grown(body) ? 0.9 : 0.7) * std::min(body.size, 1.5 * whole.size)) return false;
+  if (distance > reach_of(body) || row.size > 0.75 * whole.size) return false;
   if (std::abs(row.amplitude) > 2.5 * std::abs(whole.amplitude)) return false;  // a haze has no such parts
   if (!own || own->evidence.traits().rows < 3) return true;
+  if (own->size > 0.75 * body.size) return false;
   const Point velocity = body.trajectory.velocity();
   return std::abs(own->trajectory.velocity() - velocity) <
-         0.25 * std::abs(velocity) + has_grown(body) * kFastestGrowth * distance;
+         0.25 * std::abs(velocity) + is_resizing(body) * kFastestGrowth * distance;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <Eigen/Core>
 
 #include "image/curves.hpp"
+#include "image/order.hpp"
 
 namespace dimtarget {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 constexpr Index kInner = 2 * Chips::kRadius + 1, kPixels = kInner * kInner;
 
 // The columns of the design: a plane, five changes of the scene, the target's spot, and the data.
-constexpr int kPlane = 3, kScene = kPlane, kNuisance = kPlane + 5, kSpot = kNuisance, kData = kSpot + 1;
+constexpr int kPlane = 3, kNuisance = kPlane + 5, kSpot = kNuisance, kData = kSpot + 1;
 using Gram = Eigen::Matrix<double, kData + 1, kData + 1>;
 
 // How much of each change is to be expected: gain; shifts in pixels; blur, near and far, in square pixels.
@@ -54,14 +55,29 @@ Eigen::Matrix2d left_by(const Gram& gram, double noise) {
   return gram.bottomRightCorner<2, 2>() - products.transpose() * normal.ldlt().solve(products);
 }
 
-/// The scene's own amplitude under the spot, as far as it is a spot itself there.
-double fixed_spot_in(const Gram& gram) {
-  const Eigen::Matrix3d plane = gram.topLeftCorner<kPlane, kPlane>();
-  const Eigen::Matrix<double, kPlane, 2> products = gram(Eigen::seqN(0, kPlane), {kScene, kSpot});
-  const Eigen::Matrix2d left =
-      gram({kScene, kSpot}, {kScene, kSpot}) - products.transpose() * plane.ldlt().solve(products);
-  const double likeness = std::abs(left(0, 1)) / std::sqrt(left(0, 0) * left(1, 1) + 1e-30);
-  return ramp(likeness, 0.3f, 0.6f) * left(0, 1) / left(1, 1) / kGain;
+/// The height of the scene's own spot, if it has one right at the peak.
+double fixed_spot_in(const Chips& chips) {
+  constexpr Index kMiddle = Chips::kSide / 2;
+  const Chips::Grid& s = chips.scene;
+  Index row = kMiddle, col = kMiddle;
+  Rect::around(kMiddle, kMiddle, 1).for_each([&](Index r, Index c) {
+    if (s[r][c] > s[row][col]) row = r, col = c;
+  });
+  // It falls away in all directions, but for those towards a brighter neighbour.
+  std::array<float, 8> falls{};
+  auto next = falls.begin();
+  for (const auto& [a, b] : {std::pair{0, 3}, {2, 2}}) {
+    for (const auto& [r, c] : {std::pair{a, b}, {b, -a}, {-a, -b}, {-b, a}})
+      *next++ = s[row][col] - s[row + r][col + c];
+  }
+  std::ranges::sort(falls);
+  if (!(falls[5] > 0 && falls[2] > 0.3f * falls[5])) return 0;
+
+  // Rough ground is all bumps, which do not change each by itself as stars do.
+  std::vector<float> around;
+  Rect{0, 0, 5, 5}.for_each([&](Index i, Index j) { around.push_back(s[4 * i][4 * j]); });
+  const float roughness = quantile(around, 0.55) - quantile(around, 0.1) + 1e-6f;
+  return falls[5] * ramp(falls[2] / falls[5], 0.3f, 0.6f) * ramp(falls[5] / roughness, 2, 4);
 }
 
 }  // namespace
@@ -79,7 +95,8 @@ bool is_residue(const Chips& chips, float sign, float noise, double least) {
   // The core of a star that has grown sharper is more than these linear changes describe.
   const Eigen::Matrix2d plain = left_by<kPlane>(gram, variance),
                         informed = left_by<kNuisance>(gram, variance);
-  const double alone = deviations(plain, 0), beside = deviations(informed, kCoreChange * fixed_spot_in(gram));
+  const double alone = deviations(plain, 0),
+               beside = deviations(informed, kCoreChange * fixed_spot_in(chips));
   const bool scene_varies = informed(1, 1) < 0.6 * plain(1, 1);
   return beside < least || beside < (scene_varies ? kClear : std::min({kKept * alone, alone - 1, kClear}));
 }

@@ -42,11 +42,13 @@ double variance_in(const Plane<float>& image, const Rect& window) {
 void SceneModel::start(const Level& frame) {
   const Rect area = frame.area();
   mean_ = frame.pixels;
+  noise_ = 1;
   age_.reshape(area.rows, area.cols);
   area.for_each([&](Index r, Index c) { age_[r][c] = !frame.missing[r][c]; });
 }
 
-void SceneModel::update(const Level& frame, const Alignment& alignment, Level& change, Threads threads) {
+void SceneModel::update(const Pyramid& image, const Alignment& alignment, Level& change, Threads threads) {
+  const Level& frame = image[0];
   // Each resampling blurs the mean a little, so a moving camera has the shorter memory.
   const Motion back = alignment.motion.inverse();
   const Rect area = frame.area();
@@ -54,11 +56,16 @@ void SceneModel::update(const Level& frame, const Alignment& alignment, Level& c
   next_age_.reshape(area.rows, area.cols);
   const Point corner(area.rows, area.cols);
   const double travel = std::max(std::abs(back.shift), std::abs(back(corner) - corner));
+  // A broken frame's own noise says nothing. Compression leaves a few steps where there is none.
+  const float step = image.survey().step,
+              usual_noise = std::max(std::min(alignment.noise, 2 * noise_ * alignment.gain * alignment.gain),
+                                     step * step);
   const double blur = std::max(kLeastBlur, 2 * (alignment.blur - kUsualBlur));
   const SceneRule rule{alignment.level,
                        static_cast<float>(std::clamp(3 / (travel + 1e-9), 10.0, 48.0)),
                        static_cast<float>(blur / alignment.noise),
-                       kOutlyingDeviations * kOutlyingDeviations * std::max(alignment.noise, 1.0f),
+                       kOutlyingDeviations * kOutlyingDeviations * usual_noise,
+                       16 * alignment.noise,
                        static_cast<float>(back.factor.real() - 1),
                        static_cast<float>(back.factor.imag())};
   // A tile gets one shift. The turn and zoom follow to first order, which holds for a sixth of a pixel.
@@ -66,7 +73,7 @@ void SceneModel::update(const Level& frame, const Alignment& alignment, Level& c
   for_each_tile({area.rows, area.cols, std::min<Index>(16 * side, 32), 16 * side}, threads,
                 [&](const Rect& tile) { update_tile(frame, tile, back, alignment.gain, rule, change); });
   if (travel > 0.1) remove_stripes(change, 4 * std::sqrt(alignment.noise), threads);
-  noise_ = alignment.noise;
+  noise_ = std::min(alignment.noise, usual_noise);
   std::swap(mean_, next_mean_);
   std::swap(age_, next_age_);
   mean_.mirror_margin();
@@ -152,7 +159,7 @@ void SceneModel::turn_half() {
 }
 
 void SceneModel::archive(model::Archive& archive) {
-  archive(mean_, age_);
+  archive(mean_, age_, noise_);
   if (!archive.is_reading() || mean_.rows() == 0) return;
   model::expect(
       age_.rows() == mean_.rows() && age_.cols() == mean_.cols() && mean_.margin() == Level::kMargin,

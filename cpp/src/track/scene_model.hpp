@@ -16,7 +16,7 @@ class SceneModel {
 
   /// Writes to `change` how `frame` differs from the scene, scaled to the noise of one frame, and learns from
   /// the frame. What has just come into view has no change.
-  void update(const Level& frame, const Alignment& alignment, Level& change, Threads threads);
+  void update(const Pyramid& image, const Alignment& alignment, Level& change, Threads threads);
 
   /// Whether a peak of the change can be a target: it is well inside the known scene, and it is not the ghost
   /// of something that has left, which the scene would show and the frame would not. Nor is it the residue of

@@ -26,6 +26,17 @@ float spread_on_circle(const Level& level, Point centre, double radius, float fl
 
 }  // namespace
 
+void restore_amplitude(const Level& frame, const SceneModel& scene, const Level& change, Detection& row) {
+  double whole = 0, scaled = 1e-30;
+  (Rect::near(row.row, row.col, std::max(row.size / 2, 1.0)) & frame.area()).for_each([&](Index r, Index c) {
+    if (frame.missing[r][c]) return;
+    whole += std::abs(frame.pixels[r][c] - scene.predicted(frame, r, c));
+    scaled += std::abs(change.pixels[r][c]);
+  });
+  const double factor = std::clamp(whole / scaled, 1.0, 4.0);
+  row.amplitude *= factor, row.flux *= factor;
+}
+
 void note_surroundings(const Pyramid& frame, const SceneModel& scene, Sighting& sighting) {
   const Level& level = frame[0];
   const Detection& row = sighting.row;

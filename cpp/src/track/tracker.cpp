@@ -159,8 +159,9 @@ std::vector<bool> Tracker::follow_blends(std::span<const Sighting> sightings,
       flux += other.flux, centre += other.flux * at;
     });
     if (members.size() == 1) continue;
-    // If the flux has not grown, the others may be gone, and the row is all its own track's.
-    shared[i] = row.flux / members[0]->flux > 1 + 0.25 * (flux / members[0]->flux - 1);
+    // If the row has not grown, the others may be gone, and the row is all its own track's.
+    shared[i] = row.flux / members[0]->flux > 1 + 0.25 * (flux / members[0]->flux - 1) ||
+                row.length > 1.4 * members[0]->size;
     if (!shared[i]) continue;
     for (Follower* member : members) {
       member->trajectory.shift(0.5 * (position_of(row) - centre / flux));

@@ -47,6 +47,7 @@ Trajectory::Trajectory(const Detection& first, const Dynamics& dynamics)
       depth_(across_),
       straight_(across_),
       last_seen_(position_of(first)),
+      anchor_(last_seen_),
       last_plane_(first.plane) {
   depth_.position = first.plane;
 }
@@ -60,6 +61,7 @@ void Trajectory::advance(const Motion& motion, const Lapse& lapse) {
   if (former_) former_->state.predict(motion, lapse, former_->process_noise, former_->process_noise);
   pan_ += motion(last_seen_) - last_seen_;
   last_seen_ = motion(last_seen_);
+  anchor_ = motion(anchor_);
   last_step_ *= motion.factor * lapse.stretch;
   for (Point& lead : leads_) lead *= motion.factor * lapse.stretch;
   unseen_ = unseen_ / lapse.stretch + lapse.periods;
@@ -125,6 +127,8 @@ void Trajectory::observe(const Detection& row, Course course, bool crowded) {
   straight_.observe(position, variance);
   if (std::abs(straight_.position - across_.position) > 0.5 + 2 * std::sqrt(variance)) straight_ = across_;
   depth_.observe(row.plane, variance);
+  rows_at_anchor_ = std::min(rows_at_anchor_ + 1, kRowsAtRest);
+  if (std::abs(position - anchor_) > 0.5 + 4 * std::sqrt(variance)) anchor_ = position, rows_at_anchor_ = 0;
   last_seen_ = position;
   last_plane_ = row.plane;
   unseen_ = 0;
@@ -140,11 +144,14 @@ void Trajectory::shift(Point by) {
   unseen_ = dynamics_.steadiness >= 0 ? 0 : unseen_;  // a walker's place in the blend grows ever less certain
 }
 
+bool Trajectory::is_moving() const { return rows_at_anchor_ < kRowsAtRest; }
+
 void Trajectory::add_lead(Point earlier) { leads_.push_back((last_seen_ - earlier) / last_lapse_); }
 
 void Trajectory::archive(model::Archive& archive) {
   archive(dynamics_.log_process_noise, dynamics_.log_step, dynamics_.steadiness, across_, depth_, straight_,
-          former_, last_seen_, last_step_, pan_, leads_, last_plane_, unseen_, last_lapse_, count_);
+          former_, last_seen_, last_step_, pan_, leads_, anchor_, rows_at_anchor_, last_plane_, unseen_,
+          last_lapse_, count_);
 }
 
 }  // namespace dimtarget

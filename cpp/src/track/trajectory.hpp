@@ -65,11 +65,17 @@ class Trajectory {
   double plane_velocity() const { return depth_.velocity.real(); }
   Point last_seen() const { return last_seen_; }  ///< carried along with the scene
   Point pan() const { return pan_; }
+
+  /// It has come a pixel or more through the scene in its last rows.
+  bool is_moving() const;
+
   const Dynamics& dynamics() const { return dynamics_; }
 
   void archive(model::Archive& archive);
 
  private:
+  static constexpr std::int32_t kRowsAtRest = 20;
+
   struct Former {
     Kinematics state;
     double process_noise = 0;
@@ -88,6 +94,8 @@ class Trajectory {
   std::optional<Former> former_;
   Point last_seen_, last_step_, pan_;  // the step is for one period
   std::vector<Point> leads_;           // so are these
+  Point anchor_;                       // in the scene, where it last moved
+  std::int32_t rows_at_anchor_ = kRowsAtRest;
   double last_plane_ = 0;
   double unseen_ = 0, last_lapse_ = 1;  // in periods
   std::int64_t count_ = 1;

@@ -9,7 +9,8 @@ constexpr std::int64_t kLongestUpset = 30;  // images
 
 Alignment View::alignment_to(const Pyramid& now, Camera camera) const {
   Alignment alignment = align(last, scene.mean(), now, camera);
-  alignment.cut |= matched > 0.6f && alignment.matched.value_or(1) < 0.25f;
+  alignment.cut |= matched > 0.6f &&
+                   alignment.matched.value_or(alignment.gain < 0.4f ? 0 : 1) < 0.25f;  // snow drowns them
   return alignment;
 }
 
