@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from quapy.method.aggregative import ACC, CC, EMQ, PACC, PCC
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, log_loss
@@ -256,6 +255,8 @@ class _Trial:
         return groups.composition(evidence, _estimator(method, held_out, self.truth), threads=1)
 
     def quapy(self, method: str, **adjustment: Any) -> Callable[..., Array]:
+        from quapy.method.aggregative import ACC, CC, EMQ, PACC, PCC
+
         kind = {
             "cc": CC,
             "pcc": PCC,

@@ -46,6 +46,33 @@ def flock(sizes):
     return np.concatenate([track(i, (15 * i, 0), size=size) for i, size in enumerate(sizes)])
 
 
+def lively():
+    """Six tracks of 80 rows, in which every column varies."""
+    rows = np.concatenate([track(i, (60 * i, 0), frames=range(80), size=9.5 + 0.5 * i) for i in range(6)])
+    for k, name in enumerate(["row", "col", "amplitude", "flux", "size", "pan_row", "pan_col"]):
+        rows[name] += 0.5 * np.sin((k + 1) * rows["frame"] ** 1.5 + rows["track"])
+    return rows
+
+
+def shaped_clip(rng, kinds):
+    """Tracks of one size and motion. Bars are long and level, poles long and upright, and balls round."""
+    looks = {"bar": (6, 2, 0), "pole": (6, 2, 90), "ball": (3.6, 3.3, 0), "rake": (12, 1, 45)}
+    tracks = [track(i, (100 * i, 0), size=3.5) for i in range(len(kinds))]
+    for rows, kind in zip(tracks, kinds, strict=True):
+        for name, usual, spread in zip(
+            ("length", "width", "angle"), looks[kind], (0.1, 0.05, 3), strict=True
+        ):
+            rows[name] = rng.normal(usual, spread) + rng.normal(0, spread, len(rows))
+        rows["angle"] = (rows["angle"] + 90) % 180 - 90
+    return np.concatenate(tracks), np.concatenate(list(map(boxes, tracks, kinds)))
+
+
+@pytest.fixture(scope="module")
+def shapes():
+    rng = np.random.default_rng(0)
+    return groups.TrackClassifier.train([shaped_clip(rng, ["bar", "pole", "ball"] * 5) for _ in range(10)])
+
+
 @pytest.fixture(scope="module")
 def classifier():
     return groups.TrackClassifier.train(sized_clips())
@@ -55,35 +82,64 @@ def test_features_match_numpy():
     rng = np.random.default_rng(0)
     frames = np.sort(rng.choice(40, 31, replace=False))
     rows = track(3, frames=frames, flags=8 * (frames % 3 == 0))
-    for name in ("row", "col", "amplitude", "flux", "size", "score", "position_error"):
+    for name in ("row", "col", "amplitude", "flux", "size", "score", "position_error", "pan_row", "pan_col"):
         rows[name] += rng.random(31)
+    rows["length"], rows["width"], rows["angle"] = rng.uniform((3, 1, -90), (5, 3, 90), (31, 3)).T
 
     def median(values):
         return np.quantile(values, 0.5, method="lower")
 
     expected = {name: rows[name].mean() for name in ("score", "position_error")}
-    for name in ("amplitude", "flux", "size"):
-        x = rows[name]
-        expected |= {name: median(x), f"{name}_spread": x.std() / x.mean()}
-        expected[f"{name}_step"] = median(abs(np.diff(x))) / x.mean()
+    relative = {
+        name: rows[name] / rows[name].mean() for name in ("amplitude", "flux", "size", "length", "width")
+    }
+    expected |= {name: median(rows[name]) for name in relative}
+    elongation = (rows["length"] - rows["width"]) / (rows["length"] + rows["width"])
+    shape = elongation * np.exp(2j * np.radians(rows["angle"]))
+    for name, x in (relative | {"shape": shape, "tilt": shape.imag}).items():
+        step, four, sixteen = (median(abs(x[lag:] - x[:-lag])) for lag in (1, 4, 15))
+        expected |= {f"{name}_spread": x.std(), f"{name}_step": step}
+        if name != "size":
+            expected |= {f"{name}_change_4": four, f"{name}_change_16": sixteen}
+            expected[f"{name}_drift"] = (four + 1e-3) / (step + 1e-3)
+            expected[f"{name}_bursts"] = (np.sqrt(np.mean(abs(np.diff(x)) ** 2)) + 1e-3) / (step + 1e-3)
     series = np.zeros((2, 64))
     series[:, frames] = [rows[name] / rows[name].mean() - 1 for name in ("amplitude", "flux")]
     swings, flux_swings = 2 / 31 * abs(np.fft.rfft(series))[:, 4:]
-    path = rows["row"] + 1j * rows["col"]
+    path = rows["row"] - rows["pan_row"] + 1j * (rows["col"] - rows["pan_col"])
     line = np.polyfit(frames, path, 1)
+    departures = path - np.polyval(line, frames)
+    for lag, name in {1: "swerve", 3: "swerve_3", 8: "swerve_8"}.items():
+        velocity = (path[lag:] - path[:-lag]) / (frames[lag:] - frames[:-lag])
+        change = velocity[lag:] - velocity[:-lag]
+        expected |= {name: median(abs(change)), f"vertical_{name}": median(abs(change.real))}
     expected |= {
         "flicker": swings.max(),
         "flicker_share": swings.max() ** 2 / 2 / series[0, frames].var(),
         "flicker_period": 64 / (4 + swings.argmax()),
         "flux_flicker": flux_swings.max(),
         "speed": abs(line[0]),
-        "sway": np.std(path - np.polyval(line, frames)),
-        "swerve": median(abs(np.diff(np.diff(path) / np.diff(frames)))),
+        "sway": departures.std(),
+        "vertical_sway": departures.real.std(),
+        "wander": departures.std() / (abs(line[0]) + 0.02),
+        "elongation": median(elongation),
+        "level": median(shape.real),
+        "tilt": median(abs(shape.imag)),
+        "area": median(rows["length"] * rows["width"] / rows["size"] ** 2),
+        "fill": median(rows["flux"] / rows["amplitude"] / rows["length"] / rows["width"]),
         "seen": 31 / (np.ptp(frames) + 1),
         "stationary": np.mean(frames % 3 == 0),
     }
     found = groups.track_features(rng.permutation(rows))
     assert dict(zip(found.names, found.values[0], strict=True)) == pytest.approx(expected, rel=1e-5)
+
+
+def test_a_pan_changes_no_feature():
+    rows, panned = lively(), lively()
+    for axis, way in {"row": 0.01 * rows["frame"] ** 2, "col": -3.0 * rows["frame"]}.items():
+        panned[axis] += way
+        panned[f"pan_{axis}"] += way
+    np.testing.assert_allclose(groups.track_features(panned).values, groups.track_features(rows).values, 1e-5)
 
 
 def test_tracks_are_cut_into_pieces():
@@ -211,11 +267,77 @@ def test_a_stream_without_confirmed_tracks(classifier, count):
     assert (len(result.tracks), result.descriptions, result.counts.shape) == (count > 0, (), (0, 2))
 
 
+def test_the_look_tells_classes_apart(shapes):
+    kinds = ["bar", "pole", "ball"] * 20
+    rows, _ = shaped_clip(np.random.default_rng(1), kinds)
+    assert np.mean(groups.classify_tracks(rows, shapes).tracks["class"] == kinds) > 0.95
+
+
+def test_a_class_that_was_never_trained_is_unknown(shapes):
+    rows, _ = shaped_clip(np.random.default_rng(1), ["bar", "bar", "rake"])
+    result = groups.classify_tracks(rows, shapes, distance=150)
+    assert result.tracks["class"].tolist() == ["bar", "bar", groups.UNKNOWN]
+    assert result.novelty[2] > shapes.most_novelty > result.novelty[0]
+    assert (result.descriptions, result.counts.tolist()) == (("two bars and one unknown",), [[0, 2, 0]])
+    forced = groups.classify_tracks(rows, shapes, least_probability=0, most_novelty=math.inf)
+    assert forced.tracks["class"][2] in shapes.classes
+
+
+def test_a_doubtful_track_is_unknown():
+    model = groups.TrackClassifier.train(sized_clips(), least_probability=0.8, most_novelty=math.inf)
+    model = pickle.loads(pickle.dumps(model))
+    assert (model.least_probability, model.most_novelty) == (0.8, math.inf)
+    result = groups.classify_tracks(flock([9, 11, 13]), model)
+    assert result.tracks["class"].tolist() == ["bird", "unknown", "drone"]
+    assert 0.5 <= result.tracks["probability"][1] < 0.8
+    assert "unknown" not in groups.classify_tracks(flock([11]), model, least_probability=0).tracks["class"]
+
+
+def test_a_class_of_several_kinds():
+    rng = np.random.default_rng(0)
+    clips = [sized_clip(rng, [0, 3, 6, 9] * 10, names="a..b..a..b") for _ in range(5)]
+    model = groups.TrackClassifier.train(clips)
+    assert groups.classify_tracks(flock([10, 16, 22, 28]), model).tracks["class"].tolist() == list("abab")
+
+
+@pytest.mark.parametrize("frames", [12, 40, 300])
+def test_tracks_of_any_length_are_judged_by_pieces_like_them(frames):
+    """The spread of a random walk grows with time, so one model for all lengths would take short for calm."""
+    rng = np.random.default_rng(0)
+
+    def clip(frames):
+        walks = [np.exp(rng.normal(0, step, frames).cumsum()) for step in [0.002, 0.008] * 10]
+        tracks = [track(i, (100 * i, 0), frames=range(frames), flux=200 * x) for i, x in enumerate(walks)]
+        return np.concatenate(tracks), np.concatenate(list(map(boxes, tracks, ["calm", "wild"] * 10)))
+
+    model = groups.TrackClassifier.train([clip(128) for _ in range(5)])
+    answers = groups.classify_tracks(clip(frames)[0], model).tracks["class"]
+    assert np.mean(answers == ["calm", "wild"] * 10) >= 0.9
+
+
+def test_tables_without_the_newer_columns(classifier, shapes):
+    rows, truth = shaped_clip(np.random.default_rng(1), ["bar", "pole"] * 2)
+    older = list(DETECTION.names[: DETECTION.names.index("flags") + 1])
+    assert groups.classify_tracks(flock([9, 13])[older], classifier).descriptions == (
+        "one bird and one drone",
+    )
+    with pytest.raises(ValueError, match="trained on rows with length, width and angle, but these have none"):
+        groups.classify_tracks(rows[older], shapes)
+    with pytest.raises(ValueError, match="all clips or none must have length, width and angle, but clip 1"):
+        groups.TrackClassifier.train([(rows, truth), (rows[older], truth)])
+
+
+def test_classes_are_equally_likely_but_false_tracks_keep_their_share():
+    rows, truth = sized_clip(np.random.default_rng(0), [0] * 12 + [1] * 4 + [2] * 4)
+    model = groups.TrackClassifier.train([(rows, truth[truth["class"] != "kite"])])
+    assert groups.recognize(model.evidence(track(0)[:1])).posterior[0] == pytest.approx([0.4, 0.4, 0.2])
+
+
 def test_the_prior_counts_time_so_that_breaks_do_not_matter():
     whole = np.concatenate([track(i, (100 * i, 0)) for i in range(20)])
     broken = whole.copy()
     broken["track"] = 20 + 3 * whole["track"] + whole["frame"] // 8
-    model = groups.TrackClassifier.train([(whole, boxes(whole, "a")), (broken, boxes(broken, "b"))])
+    model = groups.TrackClassifier.train([(whole, boxes(whole, "a")), (broken, boxes(broken, "a")[:0])])
     assert groups.recognize(model.evidence(track(0)[:1])).posterior[0] == pytest.approx([0.5, 0.5])
 
 
@@ -254,6 +376,27 @@ def test_a_version_1_file_keeps_its_meaning():
     assert model.confusion.ravel().tolist() == list(head[5:9])
     assert head[9:11] + head[12:] == (0.5, 0.5, 0, 40, 0.5)
     assert groups.classify_tracks(flock([9, 14, 9]), model).descriptions == ("two birds and one drone",)
+    assert groups.classify_tracks(flock([1e4]), model).descriptions == ("one drone",)
+    assert model.to_bytes() == FIXTURE.read_bytes()
+    released = [
+        0.018041623,
+        0.018041623,
+        0.073608788,
+        0.575722444,
+        0.400459943,
+        0.861313377,
+    ]  # what the release that wrote the file gave
+    assert groups.classify_tracks(lively(), model).posterior[:, 1] == pytest.approx(released, abs=1e-8)
+
+
+def test_a_version_2_file_keeps_its_meaning():
+    content = FIXTURE.with_name("tracks-v2.dtm").read_bytes()
+    assert struct.unpack_from("<III", content, 32) == (0, 2, 3)
+    kinds = ["bar", "pole", "ball", "rake"]
+    rows, _ = shaped_clip(np.random.default_rng(1), kinds)
+    model = dt.load(FIXTURE.with_name("tracks-v2.dtm"))
+    assert groups.classify_tracks(rows, model).tracks["class"].tolist() == [*kinds[:3], "unknown"]
+    assert model.to_bytes() == content
 
 
 @pytest.mark.parametrize(
@@ -268,6 +411,9 @@ def test_a_version_1_file_keeps_its_meaning():
         (track(0), {"distance": 0}, "distance must be positive"),
         (track(0), {"speed": math.nan}, "speed must be positive"),
         (track(0), {"concentration": -1}, "concentration"),
+        (track(0, width=np.inf), {}, "track 0 has the value inf in frame 0"),
+        (track(0), {"least_probability": 1.5}, "least_probability must be from 0 to 1"),
+        (track(0), {"most_novelty": math.nan}, "most_novelty must be positive"),
         (track(0), {"prior": [0.5, 0.6]}, "sum to 1"),
     ],
 )
@@ -285,6 +431,7 @@ def test_bad_training_clips():
         ([(rows[rows["track"] < 2], truth)], {}, "but 'drone' has 0"),
         ([(rows, boxes(rows, ""))], {}, "has no class"),
         ([(rows, truth[["frame", "row", "col", "height", "width"]])], {}, "the truth has no column class"),
+        ([(rows, truth)], {"most_novelty": 0}, "most_novelty must be positive"),
         ([(rows, truth)], {"names": ["a", "b"]}, "but the truth has 'bird'"),
     ]:
         with pytest.raises(ValueError, match=message):

@@ -33,6 +33,12 @@ void bind_tracks(py::module_& module) {
 
 void bind_training(py::module_& module) {
   module.attr("FALSE_TRACK") = kFalseTrack;
+  module.attr("UNKNOWN") = kUnknown;
+  py::class_<UnknownRule>(module, "UnknownRule")
+      .def(py::init<>())
+      .def(py::init<double, double>())
+      .def_readonly("least_probability", &UnknownRule::least_probability)
+      .def_readonly("most_novelty", &UnknownRule::most_novelty);
   py::class_<LabelledBox>(module, "LabelledBox")
       .def(py::init<std::int64_t, double, double, double, double, std::string>());
   py::class_<LabelledClip>(module, "LabelledClip")
@@ -45,8 +51,10 @@ void bind_training(py::module_& module) {
       ReleaseGil());
   module.def(
       "train_track_classifier",
-      [](const std::vector<LabelledClip>& clips, bool false_tracks, const LinkOptions& links,
-         Threads threads) { return TrackClassifier::train(clips, {false_tracks, links, threads}); },
+      [](const std::vector<LabelledClip>& clips, bool false_tracks, const LinkOptions& links, Threads threads,
+         const UnknownRule& unknown) {
+        return TrackClassifier::train(clips, {false_tracks, links, threads, unknown});
+      },
       ReleaseGil());
 }
 
@@ -56,6 +64,7 @@ void bind_classifier(py::module_& module) {
       .def_property_readonly("confusion", &TrackClassifier::confusion)
       .def_property_readonly("concentration", &TrackClassifier::concentration)
       .def_property_readonly("links", &TrackClassifier::links)
+      .def_property_readonly("unknown", &TrackClassifier::unknown)
       .def(
           "evidence",
           [](const TrackClassifier& classifier, const Table& rows) {
@@ -64,7 +73,7 @@ void bind_classifier(py::module_& module) {
           ReleaseGil());
   py::class_<ClassifyOptions>(module, "ClassifyOptions")
       .def(py::init<std::vector<double>, optional<double>, optional<LinkOptions>, std::vector<double>,
-                    Threads>());
+                    Threads, optional<UnknownRule>>());
   py::class_<ClassifiedTracks>(module, "ClassifiedTracks")
       .def_property_readonly("tracks",
                              [](const ClassifiedTracks& result) {
@@ -75,7 +84,9 @@ void bind_classifier(py::module_& module) {
       .def_readonly("posterior", &ClassifiedTracks::posterior)
       .def_readonly("group", &ClassifiedTracks::group)
       .def_readonly("counts", &ClassifiedTracks::counts)
-      .def_readonly("descriptions", &ClassifiedTracks::descriptions);
+      .def_readonly("descriptions", &ClassifiedTracks::descriptions)
+      .def_readonly("names", &ClassifiedTracks::names)
+      .def_readonly("novelty", &ClassifiedTracks::novelty);
   module.def(
       "classify_tracks",
       [](const Table& rows, const TrackClassifier& classifier, const ClassifyOptions& options) {

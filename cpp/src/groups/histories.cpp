@@ -15,7 +15,8 @@ void check(const Detection& row) {
           " has a row in frame ", row.frame);
   require(row.plane == 0, "tracks in volumes cannot be classified or grouped");
   for (const double value :
-       {row.row, row.col, row.score, row.amplitude, row.flux, row.size, row.position_error}) {
+       {row.row, row.col, row.score, row.amplitude, row.flux, row.size, row.position_error, row.pan_row,
+        row.pan_col, row.length, row.width, row.angle}) {
     require(std::abs(value) <= kLargestValue, "track ", row.track, " has the value ", value, " in frame ",
             row.frame, "; values must be finite and within 1e100");
   }
@@ -41,9 +42,8 @@ std::vector<History> histories_of(std::span<const Detection> rows) {
   return histories;
 }
 
-std::vector<Rows> pieces_of(const History& history) {
-  const Index rows = std::ssize(history),
-              count = is_confirmed(history) ? (rows + kPieceRows - 1) / kPieceRows : 0;
+std::vector<Rows> pieces_of(Rows history, Index longest) {
+  const Index rows = std::ssize(history), count = is_confirmed(history) ? (rows + longest - 1) / longest : 0;
   std::vector<Rows> pieces(count);
   for (Index i = 0; i < count; ++i)
     pieces[i] = {history.begin() + i * rows / count, history.begin() + (i + 1) * rows / count};

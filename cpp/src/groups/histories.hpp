@@ -17,10 +17,10 @@ using History = std::vector<const Detection*>;
 /// By rising id. Checks the rows, which must outlive the result.
 std::vector<History> histories_of(std::span<const Detection> rows);
 
-inline bool is_confirmed(const History& history) { return std::ssize(history) >= kConfirmedRows; }
+inline bool is_confirmed(Rows history) { return std::ssize(history) >= kConfirmedRows; }
 
-/// None if the track is unconfirmed.
-std::vector<Rows> pieces_of(const History& history);
+/// Equal pieces of at most `longest` rows. None if the track is unconfirmed.
+std::vector<Rows> pieces_of(Rows history, Index longest = kPieceRows);
 
 inline Position position_of(const Detection& row) { return {row.row, row.col}; }
 
@@ -46,9 +46,6 @@ class Course {
   double count_ = 0, time_ = 0, spread_ = 0;
   Position position_, trend_;
 };
-
-/// (pieces, features) of each track.
-std::vector<Array<float>> piece_features(std::span<const History> histories);
 
 void check(const LinkOptions& options);
 Array<Index> group_histories(std::span<const History> histories, const LinkOptions& options);

@@ -24,15 +24,15 @@ Position common_part(const std::vector<Position>& departures) {
 
 }  // namespace
 
-Shake::Shake(std::span<const History> histories) {
+Shake::Shake(std::span<const History> histories, Reference reference) : reference_(reference) {
   if (std::ranges::count_if(histories, is_confirmed) < kLeastTracks) return;
   std::unordered_map<std::int64_t, std::vector<Position>> departures;
   for (const History& history : histories) {
     for (const Rows piece : pieces_of(history)) {
       Course course;
-      for (const Detection* row : piece) course.add(row->frame, position_of(*row));
+      for (const Detection* row : piece) course.add(row->frame, place_of(*row));
       for (const Detection* row : piece)
-        departures[row->frame].push_back(position_of(*row) - course.at(row->frame));
+        departures[row->frame].push_back(place_of(*row) - course.at(row->frame));
     }
   }
   for (const auto& [frame, values] : departures) {
@@ -40,9 +40,14 @@ Shake::Shake(std::span<const History> histories) {
   }
 }
 
+Position Shake::place_of(const Detection& row) const {
+  return position_of(row) -
+         (reference_ == Reference::scene ? Position(row.pan_row, row.pan_col) : Position());
+}
+
 Position Shake::steadied(const Detection& row) const {
   const auto shake = by_frame_.find(row.frame);
-  return position_of(row) - (shake == by_frame_.end() ? Position() : shake->second);
+  return place_of(row) - (shake == by_frame_.end() ? Position() : shake->second);
 }
 
 }  // namespace dimtarget::groups

@@ -1,148 +1,162 @@
 #include <map>
 
 #include "dimtarget/groups/recognize.hpp"
-#include "groups/histories.hpp"
-#include "groups/track_model.hpp"
-#include "image/require.hpp"
+#include "groups/track_examples.hpp"
+#include "image/order.hpp"
 
 namespace dimtarget::groups {
 namespace {
 
-constexpr Index kFolds = 5;
-
-// A few clips without an error, or without a mixed group, do not show that there will never be one.
+// A few clips without an error, a mixed group or an odd track do not show that there will never be one.
 constexpr double kLeastTemperature = 0.5;
 constexpr double kLeastConcentration = 1;
+constexpr double kLeastUsualDistance = 4;
 
-/// A track of known class.
-struct Example {
-  Array<float> pieces;
-  std::string name;
-  Index rows, clip, group;
-  int label = 0;
-  Index fold = 0;
-};
+constexpr double kUsualShare = 0.99;  // of the held-out tracks have a novelty of at most 1
 
-using Examples = std::vector<Example>;
-
-Examples examples_of(std::span<const LabelledClip> clips, const TrackTrainingOptions& options) {
-  Examples examples;
-  Index groups = 0;
-  for (Index clip = 0; clip < std::ssize(clips); ++clip) {
-    const auto& [rows, truth] = clips[clip];
-    const std::vector<History> histories = histories_of(rows);
-    const std::vector<std::string> names = label_tracks(rows, truth);
-    const Array<Index> group = group_histories(histories, options.links);
-    const std::vector<Array<float>> features = piece_features(histories);
-    for (Index t = 0; t < group.size(); ++t) {
-      if (!names[t].empty())
-        examples.push_back({features[t], names[t], std::ssize(histories[t]), clip, groups + group[t]});
+/// How many of kPieceLengths to learn. One that only some classes reach would teach that length is class.
+Index lengths_reached(const Examples& examples) {
+  Index count = 1;
+  for (; count < std::ssize(kPieceLengths); ++count) {
+    std::vector<Index> surplus(examples.classes.size());  // rows in longer tracks, less those in the others
+    for (const Example& track : examples.tracks) {
+      if (track.name != kFalseTrack)
+        surplus[track.label] += track.rows > kPieceLengths[count - 1] ? track.rows : -track.rows;
     }
-    groups += group.size();
+    if (std::ranges::min(surplus) < 0) break;
   }
-  if (!options.false_tracks || std::ranges::count(examples, kFalseTrack, &Example::name) < 2) {
-    std::erase_if(examples, [](const Example& example) { return example.name == kFalseTrack; });
-  }
-  return examples;
-}
-
-/// Every class that the truth names must have tracks, or the model would silently never give it.
-std::vector<std::string> classes_of(std::span<const LabelledClip> clips, const Examples& examples) {
-  std::map<std::string, Index> tracks;
-  for (const LabelledClip& clip : clips) {
-    for (const LabelledBox& box : clip.truth) {
-      if (box.label != kFalseTrack) tracks.try_emplace(box.label);
-    }
-  }
-  for (const Example& example : examples) ++tracks[example.name];
-  require(tracks.size() >= 2 && std::ssize(tracks) <= kMaxTrackClasses, "training needs from 2 to ",
-          kMaxTrackClasses, " classes, but the clips have ", tracks.size());
-  std::vector<std::string> classes;
-  for (const auto& [name, count] : tracks) {
-    require(std::ssize(name) <= kMaxNameBytes, "a class's name must have at most ", kMaxNameBytes, " bytes");
-    require(count >= 2, "each class needs 2 tracks of at least ", kConfirmedRows, " rows in its boxes, but '",
-            name, "' has ", count);
-    classes.push_back(name);
-  }
-  return classes;
-}
-
-/// Deals each class's clips to the folds in turn, or its tracks if it has only one clip. So no fold holds all
-/// of a class.
-void label_and_deal(Examples& examples, const std::vector<std::string>& classes) {
-  for (int label = 0; label < std::ssize(classes); ++label) {
-    std::vector<Example*> members;
-    for (Example& example : examples) {
-      if (example.name == classes[label]) members.push_back(&example);
-    }
-    const bool by_clip = members.front()->clip != members.back()->clip;
-    Index turn = 0;
-    for (Index i = 0; i < std::ssize(members); ++i) {
-      turn += i > 0 && (!by_clip || members[i]->clip != members[i - 1]->clip);
-      members[i]->label = label;
-      members[i]->fold = turn % kFolds;
-    }
-  }
+  return count;
 }
 
 /// Trains on all folds but one. The classes weigh the same, so the scores are log-likelihoods.
-trees::Classifier grow(const Examples& examples, Index classes, std::optional<Index> held_out,
-                       Threads threads) {
-  std::vector<float> features;
+PieceModel fit_length(const Examples& examples, Index length, std::optional<Index> held_out, bool with_trees,
+                      Threads threads) {
+  const Index classes = std::ssize(examples.classes), columns = feature_count(FeatureVersion::v2);
+  std::vector<float> values, weights;
   std::vector<int> labels;
   std::vector<double> totals(classes);
-  for (const Example& example : examples) {
-    if (example.fold == held_out) continue;
-    const Index pieces = example.pieces.rows();
-    features.insert(features.end(), example.pieces.begin(), example.pieces.end());
-    labels.insert(labels.end(), pieces, example.label);
-    totals[example.label] += pieces;
+  for (const Example& track : examples.tracks) {
+    if (track.fold == held_out) continue;
+    const Array<float>& pieces = track.pieces[length];
+    values.insert(values.end(), pieces.begin(), pieces.end());
+    labels.insert(labels.end(), pieces.rows(), track.label);
+    weights.insert(weights.end(), pieces.rows(), static_cast<float>(track.rows) / pieces.rows());
+    totals[track.label] += track.rows;
   }
   const Index count = std::ssize(labels);
-  std::vector<float> weights(count);
-  for (Index i = 0; i < count; ++i) weights[i] = count / (classes * totals[labels[i]]);
+  for (Index i = 0; i < count; ++i) weights[i] *= count / (classes * totals[labels[i]]);
+  const Array<float> features = array_of(values, {count, columns});
+  PieceModel model{kPieceLengths[length], Discriminant::train(features, labels, weights, classes)};
+  if (!with_trees) return model;
   // Small trees that take turns at the features, since labelled tracks are few.
-  const trees::GrowOptions shape{
-      .leaves = 4, .min_samples = std::clamp<Index>(count / 20, 1, 10), .rate = 0.1, .variables = 5};
-  return trees::Classifier::train(
-      {array_of(features, {count, examples.front().pieces.cols()}), labels, weights},
+  const trees::GrowOptions shape{.leaves = 4,
+                                 .min_samples = std::clamp<Index>(count / 20, 1, 10),
+                                 .rate = 0.1,
+                                 .variables = static_cast<int>(columns / 4)};
+  model.trees = trees::Classifier::train(
+      {features, labels, weights},
       {.rounds = 60, .grow = shape, .subsample = count < 100 ? 1 : 0.5, .threads = threads});
+  return model;
+}
+
+std::vector<PieceModel> fit(const Examples& examples, std::optional<Index> held_out, bool with_trees,
+                            Threads threads) {
+  std::vector<PieceModel> models(lengths_reached(examples));
+  for (Index i = 0; i < std::ssize(models); ++i)
+    models[i] = fit_length(examples, i, held_out, with_trees, threads);
+  return models;
+}
+
+/// Each track, as judged by the models of the other folds.
+std::vector<Pool> cross_validate(const Examples& examples, Threads threads) {
+  const std::vector<Example>& tracks = examples.tracks;
+  std::vector<Pool> pools(tracks.size(), Pool(std::ssize(examples.classes)));
+  for (Index fold = 0; fold <= std::ranges::max_element(tracks, {}, &Example::fold)->fold; ++fold) {
+    const std::vector<PieceModel> models = fit(examples, fold, true, threads);
+    for (Index t = 0; t < std::ssize(tracks); ++t) {
+      if (tracks[t].fold != fold) continue;
+      const Array<float>& pieces = tracks[t].pieces[models.size() - 1];
+      const PieceModel& model = model_for(models, (tracks[t].rows + pieces.rows() - 1) / pieces.rows());
+      for (Index i = 0; i < pieces.rows(); ++i) pools[t].add(model, pieces.row(i));
+    }
+  }
+  return pools;
 }
 
 /// The classes' shares of the rows. Shares of the tracks would favour a class whose tracks often break.
-std::vector<double> prior_of(const Examples& examples, Index classes) {
-  std::vector<double> prior(classes);
-  for (const Example& example : examples) prior[example.label] += example.rows;
-  normalize(prior);
+std::vector<double> shares_of(const Examples& examples) {
+  std::vector<double> shares(examples.classes.size());
+  for (const Example& track : examples.tracks) shares[track.label] += track.rows;
+  normalize(shares);
+  return shares;
+}
+
+/// How much of a class was filmed says little of how often it will come. False tracks keep their share, as
+/// nobody chose it.
+std::vector<double> prior_of(const Examples& examples) {
+  const Index classes = std::ssize(examples.classes);
+  const Index place = std::ranges::find(examples.classes, kFalseTrack) - examples.classes.begin();
+  if (place == classes) return std::vector(classes, 1.0 / classes);
+  const double false_share = shares_of(examples)[place];
+  std::vector prior(classes, (1 - false_share) / (classes - 1));
+  prior[place] = false_share;
   return prior;
 }
 
-HeldOut cross_validate(const Examples& examples, Index classes, Threads threads) {
-  const Index count = std::ssize(examples);
-  HeldOut held_out{{Array<double>({count, classes}), prior_of(examples, classes)}, Array<Index>({count})};
-  for (Index fold = 0; fold <= std::ranges::max_element(examples, {}, &Example::fold)->fold; ++fold) {
-    const trees::Classifier trees = grow(examples, classes, fold, threads);
+/// A blend, with its temperature and log-loss on the held-out tracks.
+struct Trial {
+  Blend blend;
+  double temperature, loss = 0;
+
+  Trial(const Examples& examples, std::span<const Pool> pools, Blend weights) : blend(weights) {
+    const Index count = std::ssize(pools), classes = std::ssize(examples.classes);
+    HeldOut held_out{{Array<double>({count, classes}), shares_of(examples)}, Array<Index>({count})};
     for (Index t = 0; t < count; ++t) {
-      if (examples[t].fold != fold) continue;
-      pool_pieces(trees, examples[t].pieces, row_of(held_out.evidence.log_likelihood, t));
-      held_out.truth[t] = examples[t].label;
+      pools[t].log_likelihood(blend, row_of(held_out.evidence.log_likelihood, t));
+      held_out.truth[t] = examples.tracks[t].label;
+    }
+    temperature = std::max(fit_temperature(held_out), kLeastTemperature);
+    const Array<double> logs = tempered(held_out.evidence.log_likelihood, temperature);
+    const std::vector<double> even(classes, 1.0 / classes);
+    std::vector<double> posterior(classes);
+    for (Index t = 0; t < count; ++t) {
+      const Example& track = examples.tracks[t];
+      weigh_logs(row_of(logs, t), even, posterior);
+      loss -= track.rows / held_out.evidence.training_prior[track.label] *
+              std::log(posterior[track.label] + 1e-12);
     }
   }
-  return held_out;
+};
+
+/// Gaussians do better with few clips, and trees with many, or with a class of several kinds.
+Trial best_blend(const Examples& examples, std::span<const Pool> pools) {
+  const Trial gaussians(examples, pools, {1, 0}), trees(examples, pools, {0, 1});
+  std::vector<Trial> trials{gaussians, trees};
+  for (const double share : {0.25, 0.5, 0.75})
+    trials.emplace_back(examples, pools,
+                        Blend{(1 - share) / gaussians.temperature, share / trees.temperature});
+  return std::ranges::min(trials, {}, &Trial::loss);
 }
 
-Array<Index> confusion_of(const HeldOut& held_out, double temperature) {
-  const Evidence& evidence = held_out.evidence;
-  const Array<Index> answers =
-      recognize({tempered(evidence.log_likelihood, temperature), evidence.training_prior}).labels;
-  const Index classes = evidence.log_likelihood.cols();
+/// False tracks are left out, since they may be anything.
+double usual_distance(const Examples& examples, std::span<const Pool> held_out) {
+  std::vector<double> distances;
+  for (Index t = 0; t < std::ssize(held_out); ++t) {
+    if (examples.tracks[t].name != kFalseTrack) distances.push_back(held_out[t].distance());
+  }
+  return std::max(quantile(distances, kUsualShare), kLeastUsualDistance);
+}
+
+Array<Index> confusion_of(const Examples& examples, const Evidence& held_out) {
+  const Array<Index> answers = recognize(held_out).labels;
+  const Index classes = std::ssize(examples.classes);
   Array<Index> confusion({classes, classes}, 0);
-  for (Index t = 0; t < answers.size(); ++t) ++confusion(held_out.truth[t], answers[t]);
+  for (Index t = 0; t < answers.size(); ++t) ++confusion(examples.tracks[t].label, answers[t]);
   return confusion;
 }
 
 /// From the true classes in each group.
-std::optional<double> concentration_of(const Examples& examples, const std::vector<double>& prior,
+std::optional<double> concentration_of(std::span<const Example> examples, const std::vector<double>& prior,
                                        Threads threads) {
   const Index count = std::ssize(examples);
   Evidence known{Array<double>({count, std::ssize(prior)}, -kInfinity), prior};
@@ -161,19 +175,23 @@ std::optional<double> concentration_of(const Examples& examples, const std::vect
 
 TrackClassifier TrackClassifier::train(std::span<const LabelledClip> clips,
                                        const TrackTrainingOptions& options) {
-  Examples examples = examples_of(clips, options);
-  const std::vector<std::string> classes = classes_of(clips, examples);
-  label_and_deal(examples, classes);
-  const HeldOut held_out = cross_validate(examples, std::ssize(classes), options.threads);
-  const double temperature = std::max(fit_temperature(held_out), kLeastTemperature);
-  return TrackClassifier(
-      {.classes = classes,
-       .confusion = confusion_of(held_out, temperature),
-       .prior = held_out.evidence.training_prior,
-       .temperature = temperature,
-       .concentration = concentration_of(examples, held_out.evidence.training_prior, options.threads),
-       .links = options.links,
-       .trees = grow(examples, std::ssize(classes), {}, options.threads)});
+  check(options.unknown);
+  const Examples examples(clips, options);
+  const std::vector<Pool> held_out = cross_validate(examples, options.threads);
+  const Trial best = best_blend(examples, held_out);
+  Model model{.classes = examples.classes,
+              .confusion = {},
+              .prior = prior_of(examples),
+              .temperature = best.temperature,
+              .concentration = concentration_of(examples.tracks, shares_of(examples), options.threads),
+              .links = options.links,
+              .needs_extents = examples.have_extents,
+              .blend = best.blend,
+              .usual_distance = usual_distance(examples, held_out),
+              .unknown = options.unknown,
+              .pieces = fit(examples, {}, best.blend.trees > 0, options.threads)};
+  model.confusion = confusion_of(examples, model.evidence(held_out));
+  return TrackClassifier(std::move(model));
 }
 
 }  // namespace dimtarget::groups

@@ -120,6 +120,7 @@ def fit_concentration(
 ) -> float: ...
 
 FALSE_TRACK: str
+UNKNOWN: str
 
 class LinkOptions:
     @overload
@@ -132,6 +133,14 @@ class LinkOptions:
 class TrackFeatures:
     values: NDArray[np.float32]
     track: _Indices
+
+class UnknownRule:
+    @overload
+    def __init__(self) -> None: ...
+    @overload
+    def __init__(self, least_probability: float, most_novelty: float, /) -> None: ...
+    least_probability: float
+    most_novelty: float
 
 class LabelledBox:
     def __init__(
@@ -149,6 +158,7 @@ class TrackClassifier:
     confusion: _Indices
     concentration: float | None
     links: LinkOptions
+    unknown: UnknownRule
 
 class ClassifyOptions:
     def __init__(
@@ -158,6 +168,7 @@ class ClassifyOptions:
         links: LinkOptions | None,
         times: _Shares,
         threads: int | None,
+        unknown: UnknownRule | None,
         /,
     ) -> None: ...
 
@@ -169,6 +180,8 @@ class ClassifiedTracks:
     group: _Indices
     counts: _Indices
     descriptions: list[str]
+    names: list[str]
+    novelty: _Reals
 
 def track_feature_names() -> list[str]: ...
 def track_features(rows: NDArray[np.void], /) -> TrackFeatures: ...
@@ -176,7 +189,12 @@ def group_tracks(rows: NDArray[np.void], links: LinkOptions, /) -> _Indices: ...
 def in_words(counts: Sequence[int], classes: Sequence[str], /) -> str: ...
 def label_tracks(clip: LabelledClip, /) -> list[str]: ...
 def train_track_classifier(
-    clips: Sequence[LabelledClip], false_tracks: bool, links: LinkOptions, threads: int | None, /
+    clips: Sequence[LabelledClip],
+    false_tracks: bool,
+    links: LinkOptions,
+    threads: int | None,
+    unknown: UnknownRule,
+    /,
 ) -> TrackClassifier: ...
 def classify_tracks(
     rows: NDArray[np.void], classifier: TrackClassifier, options: ClassifyOptions, /

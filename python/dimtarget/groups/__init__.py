@@ -14,6 +14,7 @@ from dimtarget.groups._recognize import Recognition, fit_concentration, possible
 from dimtarget.groups._track_classifier import ClassifiedTracks, TrackClassifier, classify_tracks
 from dimtarget.groups._tracks import (
     FALSE_TRACK,
+    UNKNOWN,
     TrackFeatures,
     group_tracks,
     in_words,
@@ -23,6 +24,7 @@ from dimtarget.groups._tracks import (
 
 __all__ = [
     "FALSE_TRACK",
+    "UNKNOWN",
     "ClassifiedTracks",
     "Composition",
     "CountTable",

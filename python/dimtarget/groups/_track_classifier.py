@@ -13,12 +13,12 @@ from dimtarget._models import Saved
 from dimtarget._results import Table, table_of
 from dimtarget.groups._arguments import PerClass, Reals, per_class
 from dimtarget.groups._evidence import Evidence, with_training_prior
-from dimtarget.groups._tracks import LINKS, ClipTruth, core_clip, core_rows
+from dimtarget.groups._tracks import LINKS, UNKNOWN, UNKNOWN_RULE, ClipTruth, core_clip, core_rows
 from dimtarget.io import add_columns
 
 
 class TrackClassifier(Saved):
-    """Boosted trees on a track's features, with calibrated probabilities. Get one from `train` or `load`.
+    """Gaussians and boosted trees on a track's features, calibrated. Get one from `train` or `load`.
 
     Attributes
     ----------
@@ -28,6 +28,8 @@ class TrackClassifier(Saved):
         (true class, answer): the training tracks, each judged alone while its clip was held out.
     concentration
         Of the classes within the training clips' groups, as for `recognize`; None if no track had company.
+    least_probability, most_novelty
+        When a track is `UNKNOWN`; see `train`. A file of version 1 has 0 and infinity.
     """
 
     _core_type = _core.TrackClassifier
@@ -37,6 +39,8 @@ class TrackClassifier(Saved):
         self.classes = tuple(core.classes)
         self.confusion = core.confusion
         self.concentration = core.concentration
+        self.least_probability = core.unknown.least_probability
+        self.most_novelty = core.unknown.most_novelty
 
     @classmethod
     def train(
@@ -47,6 +51,8 @@ class TrackClassifier(Saved):
         false_tracks: bool = True,
         distance: float = LINKS.distance,
         speed: float = LINKS.speed,
+        least_probability: float = UNKNOWN_RULE.least_probability,
+        most_novelty: float = UNKNOWN_RULE.most_novelty,
         threads: int | None = None,
     ) -> Self:
         """Learn from labelled clips. Each class needs two tracks of at least 8 rows, and should have many.
@@ -62,12 +68,19 @@ class TrackClassifier(Saved):
             Learn the tracks outside every box as the class `FALSE_TRACK`, if there are at least two. Turn it
             off if the truth leaves objects out.
         distance, speed
-            As for `group_tracks`. The model keeps them.
+            As for `group_tracks`. The model keeps them, and the next two.
+        least_probability
+            A track is `UNKNOWN` if no class is so probable. 0 turns that off.
+        most_novelty
+            It is also `UNKNOWN` if it lies more than so many times as far from the nearest class as 99% of
+            the held-out training tracks did. `math.inf` turns that off.
         """
         labelled = [core_clip(found, truth, names) for found, truth in clips]
-        return cls(
-            _core.train_track_classifier(labelled, false_tracks, _core.LinkOptions(distance, speed), threads)
+        links, unknown = (
+            _core.LinkOptions(distance, speed),
+            _core.UnknownRule(least_probability, most_novelty),
         )
+        return cls(_core.train_track_classifier(labelled, false_tracks, links, threads, unknown))
 
     def evidence(self, found: Table) -> Evidence:
         """For `recognize`: a row for each row of `track_table(found)`; zeros for an unconfirmed track."""
@@ -85,15 +98,18 @@ class ClassifiedTracks:
     ----------
     tracks
         The columns of `track_table`, and `class`, its `probability` and `group`. A track of fewer than 8 rows
-        is unconfirmed, and has "", 0 and -1.
+        is unconfirmed, and has "", 0 and -1. An `UNKNOWN` track has the probability of its best class.
     classes
         The names of the columns of `posterior` and `counts`.
     posterior
         (tracks, classes); zeros for an unconfirmed track.
     counts
         (groups, classes): the most tracks of the class at one time, so that a broken track counts once.
+        Unknown tracks are left out.
     descriptions
-        Each group's counts in words, such as "five birds and one drone".
+        Each group's counts in words, such as "five birds, two drones and one unknown".
+    novelty
+        Of each track, as `most_novelty` limits it. It is 0 if unconfirmed, or from a file of version 1.
     """
 
     tracks: Table
@@ -101,6 +117,7 @@ class ClassifiedTracks:
     posterior: Reals
     counts: NDArray[np.intp]
     descriptions: tuple[str, ...]
+    novelty: Reals
 
 
 def classify_tracks(
@@ -111,6 +128,8 @@ def classify_tracks(
     concentration: float | None = None,
     distance: float | None = None,
     speed: float | None = None,
+    least_probability: float | None = None,
+    most_novelty: float | None = None,
     times: ArrayLike | None = None,
     threads: int | None = None,
 ) -> ClassifiedTracks:
@@ -121,13 +140,15 @@ def classify_tracks(
     found
         Rows from `detect` on a stack, or from `Detector.push`, joined.
     classifier
-        Trained on the same camera and detector options. It supplies the next four if they are not given.
+        Trained on the same camera and detector options. It supplies the next six if they are not given.
     prior
         The share of each class among confirmed tracks.
     concentration
         As for `recognize`. `math.inf` judges each track alone.
     distance, speed
         As for `group_tracks`.
+    least_probability, most_novelty
+        As for `TrackClassifier.train`.
     times
         As for `track_table`. Only the table's velocities use them.
     """
@@ -142,11 +163,20 @@ def classify_tracks(
         ),
         [] if times is None else as_pixels(times, "times", ndim=1).tolist(),
         threads,
+        _core.UnknownRule(
+            classifier.least_probability if least_probability is None else least_probability,
+            classifier.most_novelty if most_novelty is None else most_novelty,
+        ),
     )
     result = _core.classify_tracks(core_rows(found), classifier._core, options)
-    names = np.array([*classifier.classes, ""])[result.labels]
+    names = np.array(result.names, np.array([*classifier.classes, UNKNOWN]).dtype)
     columns = {"class": names, "probability": result.probability, "group": result.group}
     tracks = add_columns(table_of(result.tracks, volume=False), columns)
     return ClassifiedTracks(
-        tracks, classifier.classes, result.posterior, result.counts, tuple(result.descriptions)
+        tracks,
+        classifier.classes,
+        result.posterior,
+        result.counts,
+        tuple(result.descriptions),
+        result.novelty,
     )

@@ -18,7 +18,14 @@ ClipTruth: TypeAlias = Table | Mapping[Any, Table]
 FALSE_TRACK: str = _core.FALSE_TRACK
 """The class of the tracks that follow no labelled object."""
 
+UNKNOWN: str = _core.UNKNOWN
+"""The class of the tracks whose best class is too improbable, or that are unlike any in training."""
+
 LINKS = _core.LinkOptions()
+UNKNOWN_RULE = _core.UnknownRule()
+
+# Older tables lack the other columns, which then count as 0.
+_NEEDED = ("frame", "row", "col", "score", "amplitude", "flux", "size", "position_error", "track", "flags")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +48,7 @@ class TrackFeatures:
 
 
 def track_features(found: Table) -> TrackFeatures:
-    """Amplitude, size, flicker and motion, for pieces of up to 32 rows of each track with at least 8."""
+    """Amplitude, shape, flicker and motion, for pieces of up to 32 rows of each track with at least 8."""
     features = _core.track_features(core_rows(found))
     return TrackFeatures(features.values, features.track, tuple(_core.track_feature_names()))
 
@@ -78,7 +85,7 @@ def in_words(counts: Mapping[str, int]) -> str:
 
 
 def core_rows(found: Table) -> Table:
-    _require_columns(found, (name for name in DETECTION.names or () if name != "plane"), "found")
+    _require_columns(found, _NEEDED, "found")
     return recfunctions.require_fields(found, DETECTION)
 
 

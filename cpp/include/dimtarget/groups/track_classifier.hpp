@@ -13,6 +13,24 @@ namespace dimtarget::groups {
 /// The class of the tracks that follow no labelled object.
 inline constexpr std::string_view kFalseTrack = "false track";
 
+/// The class of the tracks that an UnknownRule refuses.
+inline constexpr std::string_view kUnknown = "unknown";
+
+/// When a track is called kUnknown in place of its most probable class.
+struct UnknownRule {
+  double least_probability = 0.4;  ///< that the class must have; 0 accepts any
+
+  /// A track's novelty is its distance from the nearest class, over that within which 99% of the held-out
+  /// training tracks lay. Infinity accepts any.
+  double most_novelty = 1.1;
+};
+
+/// What a track is taken for.
+struct Verdict {
+  std::string name{kUnknown};
+  double probability = 0;  ///< of the most probable class, even if that was refused
+};
+
 /// Where an object of a known class is in one frame. (row, col) is the centre.
 struct LabelledBox {
   std::int64_t frame = 0;
@@ -33,9 +51,11 @@ struct TrackTrainingOptions {
   bool false_tracks = true;  ///< learn kFalseTrack as a class, if the clips have at least two such tracks
   LinkOptions links{};
   Threads threads{};
+  UnknownRule unknown{};  ///< the classifier keeps it
 };
 
-/// Boosted trees on the features of a track's pieces, calibrated on clips that were held out in turn.
+/// Gaussians and boosted trees on the features of a track's pieces, calibrated on clips that were held out in
+/// turn.
 class TrackClassifier {
  public:
   /// Needs two classes, and two confirmed tracks of each.
@@ -52,14 +72,20 @@ class TrackClassifier {
 
   const LinkOptions& links() const;
 
-  /// A row for each track, of zeros if it is unconfirmed. The training prior is the classes' share of rows.
+  /// That of a file of version 1 refuses nothing.
+  const UnknownRule& unknown() const;
+
+  /// A row for each track, of zeros if it is unconfirmed. In the training prior, kFalseTrack has its share of
+  /// the rows, and the other classes have equal shares.
   Evidence evidence(std::span<const Detection> rows) const;
 
   std::string to_bytes() const;
   static TrackClassifier from_bytes(std::string_view bytes);
 
- private:
   struct Model;
+  const Model& model() const { return *model_; }  ///< internal
+
+ private:
   explicit TrackClassifier(Model model);
 
   std::shared_ptr<const Model> model_;
@@ -72,6 +98,7 @@ struct ClassifyOptions {
   std::optional<LinkOptions> links{};
   std::vector<double> times{};  ///< as for summarise_tracks
   Threads threads{};
+  std::optional<UnknownRule> unknown{};
 };
 
 struct ClassifiedTracks {
@@ -80,9 +107,12 @@ struct ClassifiedTracks {
   Array<double> probability;  ///< (tracks): of that class; 0 if unconfirmed
   Array<double> posterior;    ///< (tracks, classes); zeros if unconfirmed
   Array<Index> group;         ///< (tracks): as from group_tracks
-  /// (groups, classes): the most tracks of the class at one time, so that a broken track counts once.
+  /// (groups, classes): the most tracks of the class at one time, so that a broken track counts once. Unknown
+  /// tracks are left out.
   Array<Index> counts;
-  std::vector<std::string> descriptions;  ///< (groups): the counts in words
+  std::vector<std::string> descriptions;  ///< (groups): the counts in words, with the unknown
+  std::vector<std::string> names{};  ///< (tracks): the most probable class, or kUnknown; empty if unconfirmed
+  Array<double> novelty{};  ///< (tracks): as in UnknownRule; 0 if unconfirmed, or from a file of version 1
 };
 
 /// Groups the tracks, and classifies each with the help of its group.

@@ -14,7 +14,8 @@ namespace dimtarget::groups {
 /// A track with fewer rows is unconfirmed: it has no features, no class and no group.
 inline constexpr Index kConfirmedRows = 8;
 
-/// A track is cut into equal pieces of at most so many rows, so that no feature depends on its length.
+/// track_features cuts a track into equal pieces of at most so many rows, so that no feature depends on its
+/// length.
 inline constexpr Index kPieceRows = 32;
 
 struct TrackFeatures {
