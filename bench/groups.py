@@ -4,13 +4,12 @@ import math
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import balanced_accuracy_score, log_loss
 
 import dimtarget as dt
 from common import Data, best_seconds, print_table, run
@@ -103,32 +102,42 @@ def flocks(_: Data) -> None:
 
 
 def thermal(data: Data) -> None:
-    """Each clip is judged by models trained on all the others. Tracks outside the boxes are left out."""
-    videos = sorted((data.folder / "thermal-clips").glob("*.mp4"))
-    clips = [(_rows_of(video), io.read_truth(video.with_suffix(".csv"))) for video in videos]
-    pieces, piece_track, true, clip_of = _labelled_pieces(clips)
-    classes, true = np.unique(true, return_inverse=True)
-    answers: dict[str, list[Array]] = {}
-    for held, (found, truth) in enumerate(clips):
-        ours = groups.TrackClassifier.train(clips[:held] + clips[held + 1 :], false_tracks=False)
-        real = np.isin(groups.label_tracks(found, truth), classes)
-        tracks, seen = np.flatnonzero(clip_of == held), clip_of[piece_track] != held
-        shares = np.bincount(true[clip_of != held]) / np.sum(clip_of != held)
-        posteriors = {"majority class": np.tile(shares, (len(tracks), 1))}
-        for peer in (RandomForestClassifier(random_state=0), HistGradientBoostingClassifier(random_state=0)):
-            peer.fit(pieces[seen], true[piece_track[seen]])
-            means = [peer.predict_proba(pieces[piece_track == track]).mean(axis=0) for track in tracks]
-            posteriors[type(peer).__name__] = np.array(means)
-        for name, concentration in {"dimtarget, alone": math.inf, "dimtarget, in groups": None}.items():
-            posteriors[name] = groups.classify_tracks(found, ours, concentration=concentration).posterior[
-                real
-            ]
-        for name, posterior in posteriors.items():
-            answers.setdefault(name, []).append(posterior)
-    rows = {name: _grades(np.concatenate(parts), true) for name, parts in answers.items()}
-    counts = ", ".join(f"{count} {name}" for count, name in zip(np.bincount(true), classes, strict=True))
-    columns = ["accuracy", "mean over classes", "mean confidence", "calibration error", "log-loss"]
-    print_table(f"Tracks of {len(clips)} thermal clips: {counts}", columns, rows, 3)
+    """Models learn from thermal-train, and name the longest true track of each clip of thermal-clips."""
+    training, test = (_labelled_clips(data.folder / name) for name in ("thermal-train", "thermal-clips"))
+    classifier = groups.TrackClassifier.train(clip[:2] for clip in training)
+    answers = {name: _peer_answers(peer, training, test) for name, peer in _peers().items()}
+    answers["dimtarget"] = [_verdict(clip, classifier)["class"] for clip in test]
+    answers["dimtarget, never unknown"] = [
+        _verdict(clip, classifier, least_probability=0, most_novelty=math.inf)["class"] for clip in test
+    ]
+    for count in (16, 64):
+        answers[f"dimtarget, first {count} rows"] = [
+            _verdict(clip.first(count), classifier)["class"] for clip in test
+        ]
+    kinds = sorted({clip.kind for clip in test})
+    rows = {name: _recalls(given, test) for name, given in answers.items()}
+    verdicts = _cross_validated(training)
+    rows["dimtarget, thermal-train in five folds"] = _recalls([x["class"] for x in verdicts], training)
+    print_table("Clips whose longest true track gets its class, %", [*kinds, "mean"], rows, 1)
+
+    right = [x["class"] == clip.kind for x, clip in zip(verdicts, training, strict=True)]
+    shares = [100 * np.mean(right), 100 * np.mean([x["probability"] for x in verdicts])]
+    print_table("Calibration, %", ["right", "mean probability"], {"thermal-train in five folds": shares}, 1)
+    _print_untrained(kinds, training, test)
+
+
+def _print_untrained(kinds: list[str], training: list["_Labelled"], test: list["_Labelled"]) -> None:
+    """Each class in turn is left out of training. All its clips are strangers; the others' test clips are not."""
+    rules: dict[str, dict[str, float]] = {"default": {}, "least_probability=0.9": {"least_probability": 0.9}}
+    refused: dict[str, list[list[float]]] = {name: [] for name in rules}
+    for kind in kinds:
+        classifier = groups.TrackClassifier.train(clip[:2] for clip in training if clip.kind != kind)
+        sets = [x for x in training + test if x.kind == kind], [x for x in test if x.kind != kind]
+        for name, rule in rules.items():
+            answers = [np.array([_verdict(x, classifier, **rule)["class"] for x in clips]) for clips in sets]
+            refused[name].append([100 * np.mean(given == groups.UNKNOWN) for given in answers])
+    rows = {name: np.mean(shares, axis=0) for name, shares in refused.items()}
+    print_table("Called unknown, %", ["of the class left out", "of the trained classes"], rows, 1)
 
 
 def crowds(_: Data) -> None:
@@ -195,41 +204,75 @@ def _flock_errors(training: list[Clip], test: list[Clip]) -> Array:
     return np.asarray(100 * np.hstack(wrong).mean(axis=1))
 
 
-def _rows_of(video: Path) -> Array:
-    detector = dt.Detector()
-    return np.concatenate(
-        [detector.push(np.atleast_3d(frame.pixels).mean(axis=-1)) for frame in io.read_frames(video)]
-    )
+class _Labelled(NamedTuple):
+    """A clip that shows one class. `track` is the one with the most rows among those in its boxes."""
+
+    found: Array
+    truth: Any
+    kind: str
+    track: int
+
+    def first(self, count: int) -> "_Labelled":
+        last = self.found["frame"][self.found["track"] == self.track][:count].max(initial=-1)
+        return self._replace(found=self.found[self.found["frame"] <= last])
 
 
-def _labelled_pieces(clips: list[Clip]) -> tuple[Array, Array, Array, Array]:
-    """Of the tracks in boxes: each piece's features and track, and each track's class and clip."""
-    pieces, tracks = [], []
-    for clip, (found, truth) in enumerate(clips):
-        features = groups.track_features(found)
-        for track, name in zip(
-            dt.track_table(found)["track"], groups.label_tracks(found, truth), strict=True
-        ):
-            if name not in ("", groups.FALSE_TRACK):
-                pieces.append(features.values[features.track == track])
-                tracks.append((name, clip))
-    names, clip_of = map(np.array, zip(*tracks, strict=True))
-    return np.concatenate(pieces), np.repeat(np.arange(len(pieces)), list(map(len, pieces))), names, clip_of
+def _labelled_clips(folder: Path) -> list[_Labelled]:
+    clips = []
+    for video in sorted(folder.glob("*.mp4")):
+        found, truth = dt.detect(video), io.read_truth(video.with_suffix(".csv"))
+        kind = video.stem.rpartition("_")[0]
+        tracks = dt.track_table(found)[groups.label_tracks(found, truth) == kind]
+        clips.append(
+            _Labelled(found, truth, kind, tracks["track"][tracks["count"].argmax()] if len(tracks) else -1)
+        )
+    return clips
 
 
-def _grades(posterior: Array, true: Array) -> list[float]:
-    """The calibration error is the mean gap between confidence and accuracy, in five bins of confidence."""
-    answer, confidence = posterior.argmax(axis=1), posterior.max(axis=1)
-    right = answer == true
-    gaps = np.bincount(np.minimum(5 * confidence, 4).astype(int), confidence - right)
-    balanced = balanced_accuracy_score(true, answer)
-    return [
-        right.mean(),
-        balanced,
-        confidence.mean(),
-        np.abs(gaps).sum() / len(true),
-        log_loss(true, posterior),
+def _verdict(clip: _Labelled, classifier: groups.TrackClassifier, **rule: Any) -> Any:
+    if clip.track < 0:
+        return {"class": "", "probability": 0}
+    tracks = groups.classify_tracks(clip.found, classifier, **rule).tracks
+    return tracks[tracks["track"] == clip.track][0]
+
+
+def _cross_validated(clips: list[_Labelled]) -> list[Any]:
+    """Runs of three clips stay together, since neighbours often share a scene."""
+    folds = np.arange(len(clips)) // 3 % 5
+    models = [
+        groups.TrackClassifier.train(clips[i][:2] for i in np.flatnonzero(folds != fold)) for fold in range(5)
     ]
+    return [_verdict(clip, models[fold]) for clip, fold in zip(clips, folds, strict=True)]
+
+
+def _peers() -> dict[str, Any]:
+    kinds = (RandomForestClassifier, HistGradientBoostingClassifier)
+    return {kind.__name__: kind(class_weight="balanced", random_state=0) for kind in kinds}
+
+
+def _peer_answers(peer: Any, training: list[_Labelled], test: list[_Labelled]) -> list[str]:
+    """On `track_features`, with the mean probability over a track's pieces."""
+    values, names = [], []
+    for found, truth, _, _ in training:
+        features = groups.track_features(found)
+        places = np.searchsorted(dt.track_table(found)["track"], features.track)
+        labels = groups.label_tracks(found, truth)[places]
+        values.append(features.values[labels != ""])
+        names.append(labels[labels != ""])
+    peer.fit(np.concatenate(values), np.concatenate(names))
+    answers = []
+    for clip in test:
+        features = groups.track_features(clip.found)
+        pieces = features.values[features.track == clip.track]
+        answers.append(peer.classes_[peer.predict_proba(pieces).mean(axis=0).argmax()] if len(pieces) else "")
+    return answers
+
+
+def _recalls(answers: list[str], clips: list[_Labelled]) -> list[float]:
+    """Percent right in each class, and their mean."""
+    true = np.array([clip.kind for clip in clips])
+    shares = [100 * float(np.mean(np.array(answers)[true == kind] == kind)) for kind in np.unique(true)]
+    return [*shares, float(np.mean(shares))]
 
 
 class _Trial:

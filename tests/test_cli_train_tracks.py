@@ -21,8 +21,8 @@ def clips(tmp_path):
     return tmp_path
 
 
-def train(folder, paths=".", truth="."):
-    output = ["-o", str(folder / "model.dtm")]
+def train(folder, paths=".", truth=".", options=""):
+    output = ["-o", str(folder / "model.dtm"), *options.split()]
     return main(["train", str(folder / paths), "--truth", str(folder / truth), "--model", "tracks", *output])
 
 
@@ -32,6 +32,12 @@ def test_a_folder_of_clips(clips, capsys):
     assert f"{right} of 12 tracks got their own class.\n  six birds: taken for" in capsys.readouterr().out
     result = dt.groups.classify_tracks(dt.detect(np.load(clips / "0.npy")), dt.load(clips / "model.dtm"))
     assert result.descriptions == ("two birds and two drones",)
+
+
+def test_the_model_keeps_its_rule_for_unknown(clips):
+    assert train(clips, options="--least-probability 0.7 --most-novelty inf") == 0
+    model = dt.load(clips / "model.dtm")
+    assert (model.least_probability, model.most_novelty) == (0.7, np.inf)
 
 
 def test_the_truth_of_one_clip_may_have_any_name(clips):

@@ -65,6 +65,8 @@ def train_track_classifier(
     truth: io.StrPath,
     *,
     false_tracks: bool = True,
+    least_probability: float | None = None,
+    most_novelty: float | None = None,
     first_frame: int | None = None,
     unlabelled_empty: bool = False,
     **options: Unpack[FileOptions],
@@ -77,7 +79,7 @@ def train_track_classifier(
         As for `Job`. Give the options that the classifier's clips will be searched with.
     truth, first_frame
         As for `dimtarget.io.read_truth`. The boxes need classes.
-    false_tracks
+    false_tracks, least_probability, most_novelty
         As for `TrackClassifier.train`.
     unlabelled_empty
         Learn the tracks in a clip without boxes, or beyond a clip's first and last box, as false. By default
@@ -96,7 +98,13 @@ def train_track_classifier(
         if any("class" not in (boxes.dtype.names or ()) for boxes in known.targets.values()):
             raise ValueError(f"{truth}: the truth of {known.name!r} has no column class")
     clips = _clips(job, labels, unlabelled_empty)
-    return TrackClassifier.train(clips, false_tracks=false_tracks, threads=options.get("threads"))
+    return TrackClassifier.train(
+        clips,
+        false_tracks=false_tracks,
+        least_probability=least_probability,
+        most_novelty=most_novelty,
+        threads=options.get("threads"),
+    )
 
 
 def _clips(job: Job, labels: dict[Path, Labels], unlabelled_empty: bool) -> Iterator[tuple[Table, io.Truth]]:

@@ -38,6 +38,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="do not learn the tracks outside the boxes as a class; for truth that leaves objects out",
     )
+    tracks.add_argument(
+        "--least-probability",
+        type=_options.number(float, "from 0 to 1", lambda value: 0 <= value <= 1),
+        metavar="P",
+        help="call a track unknown if no class is so probable (default: 0.4)",
+    )
+    tracks.add_argument(
+        "--most-novelty",
+        type=_options.number(float, "positive", lambda value: value > 0),
+        metavar="RATIO",
+        help="call a track unknown if it is so unlike the training tracks (default: 1.1; inf for never)",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -67,7 +79,13 @@ def _train_verifier(args: argparse.Namespace, shared: dict[str, Any]) -> tuple[b
 
 def _train_tracks(args: argparse.Namespace, shared: dict[str, Any]) -> tuple[bytes, str]:
     classifier = dt.batch.train_track_classifier(
-        args.paths, args.truth, false_tracks=not args.no_false_tracks, pfa=args.pfa, **shared
+        args.paths,
+        args.truth,
+        false_tracks=not args.no_false_tracks,
+        least_probability=args.least_probability,
+        most_novelty=args.most_novelty,
+        pfa=args.pfa,
+        **shared,
     )
     confusion = classifier.confusion
     lines = [f"Held out in turn, {np.trace(confusion)} of {confusion.sum()} tracks got their own class."]

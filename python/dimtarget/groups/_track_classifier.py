@@ -13,7 +13,7 @@ from dimtarget._models import Saved
 from dimtarget._results import Table, table_of
 from dimtarget.groups._arguments import PerClass, Reals, per_class
 from dimtarget.groups._evidence import Evidence, with_training_prior
-from dimtarget.groups._tracks import LINKS, UNKNOWN, UNKNOWN_RULE, ClipTruth, core_clip, core_rows
+from dimtarget.groups._tracks import LINKS, UNKNOWN, ClipTruth, core_clip, core_rows
 from dimtarget.io import add_columns
 
 
@@ -51,8 +51,8 @@ class TrackClassifier(Saved):
         false_tracks: bool = True,
         distance: float = LINKS.distance,
         speed: float = LINKS.speed,
-        least_probability: float = UNKNOWN_RULE.least_probability,
-        most_novelty: float = UNKNOWN_RULE.most_novelty,
+        least_probability: float | None = None,
+        most_novelty: float | None = None,
         threads: int | None = None,
     ) -> Self:
         """Learn from labelled clips. Each class needs two tracks of at least 8 rows, and should have many.
@@ -70,16 +70,14 @@ class TrackClassifier(Saved):
         distance, speed
             As for `group_tracks`. The model keeps them, and the next two.
         least_probability
-            A track is `UNKNOWN` if no class is so probable. 0 turns that off.
+            A track is `UNKNOWN` if no class is so probable. The default is 0.4, and 0 turns it off.
         most_novelty
             It is also `UNKNOWN` if it lies more than so many times as far from the nearest class as 99% of
-            the held-out training tracks did. `math.inf` turns that off.
+            the held-out training tracks did. The default is 1.1, and `math.inf` turns it off.
         """
         labelled = [core_clip(found, truth, names) for found, truth in clips]
-        links, unknown = (
-            _core.LinkOptions(distance, speed),
-            _core.UnknownRule(least_probability, most_novelty),
-        )
+        links = _core.LinkOptions(distance, speed)
+        unknown = _changed(_core.UnknownRule(), least_probability, most_novelty)
         return cls(_core.train_track_classifier(labelled, false_tracks, links, threads, unknown))
 
     def evidence(self, found: Table) -> Evidence:
@@ -163,10 +161,7 @@ def classify_tracks(
         ),
         [] if times is None else as_pixels(times, "times", ndim=1).tolist(),
         threads,
-        _core.UnknownRule(
-            classifier.least_probability if least_probability is None else least_probability,
-            classifier.most_novelty if most_novelty is None else most_novelty,
-        ),
+        _changed(classifier._core.unknown, least_probability, most_novelty),
     )
     result = _core.classify_tracks(core_rows(found), classifier._core, options)
     names = np.array(result.names, np.array([*classifier.classes, UNKNOWN]).dtype)
@@ -179,4 +174,13 @@ def classify_tracks(
         result.counts,
         tuple(result.descriptions),
         result.novelty,
+    )
+
+
+def _changed(
+    rule: _core.UnknownRule, least_probability: float | None, most_novelty: float | None
+) -> _core.UnknownRule:
+    return _core.UnknownRule(
+        rule.least_probability if least_probability is None else least_probability,
+        rule.most_novelty if most_novelty is None else most_novelty,
     )

@@ -22,7 +22,6 @@ UNKNOWN: str = _core.UNKNOWN
 """The class of the tracks whose best class is too improbable, or that are unlike any in training."""
 
 LINKS = _core.LinkOptions()
-UNKNOWN_RULE = _core.UnknownRule()
 
 # Older tables lack the other columns, which then count as 0.
 _NEEDED = ("frame", "row", "col", "score", "amplitude", "flux", "size", "position_error", "track", "flags")
