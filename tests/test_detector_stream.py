@@ -122,9 +122,14 @@ def test_defects_are_learned_when_the_camera_moves():
     assert sum(map(len, rows[5:])) <= 4
 
 
-def test_a_cluster_of_defects_is_dropped_too():
+def test_a_cluster_of_defects_is_flagged_and_kept():
     rows = run(plant(view((i, i), i), [(80.5, 90.5)], 150) for i in range(25))
-    assert len(rows[0]) == 1 and sum(map(len, rows[10:])) <= 1
+    assert all(nearest(found, [(80.5, 90.5)])["flags"] == dt.Flag.STATIONARY for found in rows[5:])
+
+
+def test_spikes_stay_if_they_are_the_targets():
+    frames = [plant(view((i, i), i), [(80, 90)], 150, 0.2) for i in range(25)]
+    assert [hits(run(frames, size=size)[-1], [(80, 90)])[0] for size in (None, 1)] == [False, True]
 
 
 def test_with_a_still_camera_a_defect_is_flagged_and_kept():
@@ -210,7 +215,7 @@ def test_memory_after_10000_frames_is_that_after_1000():
     assert resident[10_000] - resident[1000] < 300_000
 
 
-def test_it_pickles_as_its_options():
+def test_it_pickles_with_its_options():
     detector = pickle.loads(pickle.dumps(dt.Detector(pfa=1e-4, polarity="dark")))
     assert repr(detector) == "Detector(pfa=0.0001, polarity='dark')"
     assert_exactly(detector.push(plant(noise((40, 40)), [(20, 20)], -20)), [(20, 20)], extra=1)

@@ -1,4 +1,4 @@
-"""What a `Detector` was made with stays in force."""
+"""What a `Detector` was made with stays in force, unless it can be changed."""
 
 import numpy as np
 import pytest
@@ -32,8 +32,8 @@ def test_a_frames_mask_adds_to_the_detectors(bands):
 @pytest.mark.parametrize(
     ("make", "name"),
     [
-        (dt.Detector, "pfa"),
-        (dt.Detector, "mask"),
+        (dt.Detector, "size"),
+        (dt.Detector, "summary"),
         (dt.predictors.TileLeastSquares, "radius"),
         (dt.predictors.Uniform, "radius"),
         (dt.thresholds.Windowed, "window"),
@@ -42,6 +42,24 @@ def test_a_frames_mask_adds_to_the_detectors(bands):
 def test_an_option_cannot_be_set_in_vain(make, name):
     with pytest.raises(AttributeError, match=f"cannot set '{name}'.*make a new one"):
         setattr(make(), name, 1)
+
+
+def test_pfa_and_the_mask_can_change_between_frames():
+    frames = [plant(noise(seed=seed), PLACES, 40) for seed in range(12)]
+    detector, loose = dt.Detector(false_per_frame=0.01), dt.Detector(pfa=1e-3)
+    for frame in frames[:10]:
+        ids = set(detector.push(frame)["track"])
+        loose.push(frame)
+    assert detector.pfa is None
+    detector.pfa = 1e-3
+    found = detector.push(frames[10])
+    assert len(found) == pytest.approx(len(loose.push(frames[10])), rel=0.5) and len(found) > 15
+    assert (detector.pfa, detector.summary.expected_false) == (1e-3, pytest.approx(32))
+    with pytest.raises(ValueError, match="pfa must be above 0 and below 1"):
+        detector.pfa = 2
+    detector.pfa, detector.mask = 1e-8, covering(*PLACES[0])
+    found = detector.push(frames[11])
+    assert hits(found, PLACES).tolist() == [False, True, True] and set(found["track"]) < ids
 
 
 def test_a_subclass_keeps_attributes_of_its_own():

@@ -18,6 +18,7 @@ _KINDS = {
     "verifier": "dimtarget._verifier:Verifier",
     "track classifier": "dimtarget.groups:TrackClassifier",
 }
+_KIND_FIELD = slice(16, 32)
 
 
 class Saved:
@@ -39,12 +40,14 @@ class Saved:
 
 
 def load(path: "StrPath") -> Any:
-    """Read a model that its `save` method wrote. No code in the file is ever run.
+    """Read a model, or a `Detector`, that its `save` method wrote. No code in the file is ever run.
 
     Raises `ValueError`, with the cause, if the file is truncated, corrupt, too new or no model at all.
     """
     with Path(path).open("rb") as stream:
         content = stream.read(_core.MAX_MODEL_BYTES + 1)
+    if content[_KIND_FIELD].rstrip(b"\0") == b"detector":  # it may be larger than any model
+        return pkgutil.resolve_name("dimtarget:Detector").load(path)
     try:
         kind = _core.model_kind(content)
         if kind not in _KINDS:

@@ -98,8 +98,7 @@ Candidates Engine::search(const Pyramid& image, const SearchPlan& plan, double l
 
 void Engine::archive(model::Archive& archive, const SearchPlan& plan) {
   archive(noise_);
-  matches_.resize(archive.count(std::ssize(matches_)));
-  model::expect(matches_.size() <= plan.matches.size(), "it has more stages than its options");
+  matches_.resize(plan.matches.size());
   for (std::size_t i = 0; i < matches_.size(); ++i) matches_[i].archive(archive, plan, plan.matches[i]);
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "image/plane.hpp"
+#include "image/rect.hpp"
 #include "model/format.hpp"
 
 namespace dimtarget::model {
@@ -24,6 +25,7 @@ class Archive {
     (pass(fields), ...);
   }
 
+ private:
   /// Writes the number of some items, or reads it.
   Index count(Index written) {
     auto value = static_cast<std::uint32_t>(written);
@@ -31,7 +33,6 @@ class Archive {
     return within_file(value);
   }
 
- private:
   /// Each item takes a byte at the least, so a wrong count cannot claim much memory.
   Index within_file(Index items) const {
     expect(!reader_ || items <= reader_->bytes_left(), "a list is longer than the file");
@@ -104,9 +105,7 @@ class Archive {
     expect(cols > 0 && margin <= 16, "an image has no proper shape");
     within_file(rows * cols);
     if (reader_) plane.reshape_with_zero_margin(rows, cols, margin);
-    for (Index r = 0; r < rows; ++r) {
-      for (Index c = 0; c < cols; ++c) pass(plane[r][c]);
-    }
+    Rect{0, 0, rows, cols}.grown(margin).for_each([&](Index r, Index c) { pass(plane[r][c]); });
   }
 
   Writer* writer_ = nullptr;

@@ -11,6 +11,13 @@ namespace dimtarget {
 namespace {
 
 constexpr int kSearchPeriod = 4;       // images, at the most, from one search of the whole frame to the next
+constexpr float kClearInFrame = 6.5;  // a peak of this score is best measured there
+
+bool is_measured_in_change(const Sighting& sighting) {
+  const auto& scores = sighting.scores;
+  return scores[kPeakInFrame] < kClearInFrame && (scores[kPeakInChange] > 0 || (scores[kPeakInFrame] == 0 && scores[kPathInChange] > 0));
+}
+
 constexpr float kLeastRefitted = 4.5;  // a score
 
 }  // namespace
@@ -40,7 +47,7 @@ Result ClipSearch::run(const Channel& channel, Budget budget, const Lapse& lapse
 
   update_scene();
   result.detections = find_targets(budget, std::exchange(blank_, {0}).then(lapse), result.summary);
-  if (step_.compared) join_fields(change_[0], result.detections);
+  if (step_.compared) join_fields(now_[0], change_[0], result.detections);
   std::swap(now_, views_.current().last);
   views_.current().images += 1;
   searched_ = true;
@@ -98,7 +105,7 @@ AllClues ClipSearch::find_clues(const Fusion& fusion, double reported, const Lap
   AllClues clues;
   Summary of_change;
   if (step_.compared) {
-    if (moving_only_) counts_ = NoiseLaw::learn(now_).counts;
+    counts_ = NoiseLaw::learn(now_).counts;
     search(in_change_, fusion, reported, moving_only_ ? summary : of_change, clues);
   } else {
     in_change_.since = {};
@@ -115,7 +122,6 @@ AllClues ClipSearch::find_clues(const Fusion& fusion, double reported, const Lap
     in_frame_.engine.look_at(now_, plan_.threads);
   } else {
     search(in_frame_, fusion, reported, of_frame_, clues);
-    counts_ = in_frame_.engine.noise().counts();
   }
   summary.threshold = of_frame_.threshold, summary.background = of_frame_.background;
   return clues;
@@ -143,13 +149,18 @@ std::vector<Detection> ClipSearch::find_targets(Budget budget, const Lapse& laps
   clues_ = clues;
   if (step_.compared) lend_support(clues, in_change_.engine.noise());
 
+  Candidates clear, faint;
+  for (std::size_t i = 0; i < clues[kPeakInFrame].size(); ++i)
+    (!step_.compared || clues_[kPeakInFrame][i].score >= kClearInFrame ? clear : faint).push_back(clues[kPeakInFrame][i]);
   Objects objects(now_[0], budget);
-  for (const Clue kind : {kPeakInFrame, kPeakInChange, kPathInChange, kPathInFrame}) {
-    if (clues[kind].empty()) continue;
-    const bool in_change = kind == kPeakInChange || kind == kPathInChange;
-    objects.add((in_change ? in_change_ : in_frame_).engine.measurable(), std::move(clues[kind]),
-                kind == kPeakInFrame && plan_.review.demote_spikes, plan_.threads);
-  }
+  const auto add = [&](const Search& search, Candidates& candidates, bool demote_spikes) {
+    if (!candidates.empty()) objects.add(search.engine.measurable(), std::move(candidates), demote_spikes, plan_.threads);
+  };
+  add(in_frame_, clear, plan_.review.demote_spikes);
+  add(in_change_, clues[kPeakInChange], false);
+  add(in_frame_, faint, plan_.review.demote_spikes);
+  add(in_change_, clues[kPathInChange], false);
+  add(in_frame_, clues[kPathInFrame], false);
   return std::move(objects).rows();
 }
 
@@ -161,7 +172,7 @@ std::vector<Sighting> ClipSearch::sight(std::vector<Detection> rows) {
   note_clues(clues_, sightings);
   const View& view = views_.current();
   for (Sighting& sighting : sightings) {
-    if (step_.compared && sighting.scores[kPeakInFrame] == 0)
+    if (step_.compared && is_measured_in_change(sighting))
       restore_amplitude(view.last[0], view.scene, change_[0], sighting.row);
     note_surroundings(view.last, view.scene, sighting);
     sighting.held = step_.held;
@@ -201,7 +212,7 @@ void ClipSearch::archive(model::Archive& archive, const Rect& area) {
   defects_.archive(archive, area);
   in_frame_.engine.archive(archive, plan_);
   in_change_.engine.archive(archive, change_plan_);
-  archive(blank_, held_, in_frame_.since, counts_.size, counts_.sparse, of_frame_.threshold,
+  archive(blank_, held_, in_frame_.since, of_frame_.threshold,
           of_frame_.background);
 }
 

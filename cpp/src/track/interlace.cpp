@@ -14,28 +14,27 @@ struct Comb {
   double flux;  ///< of the even lines less that of the odd ones
 };
 
-/// None unless nearly all of the row's light lies in every second line, and it is too wide along them to be a
+/// None unless the row is a mover whose light lies in every second line, and is too wide along them to be a
 /// narrow round spot.
-std::optional<double> comb_flux(const Level& change, const Detection& row) {
-  const Rect window = Rect::near(row.row, row.col, std::clamp(row.size, 2.0, 12.0));
-  if ((window & change.area()) != window) return {};
+std::optional<double> comb_flux(const Level& frame, const Level& change, const Detection& row) {
+  const Rect window = Rect::near(row.row, row.col, std::clamp(row.size / 2, 1.0, 6.0));
+  if ((window & frame.area()) != window) return {};
   const float sign = std::copysign(1.0, row.amplitude);
-  const auto [top_row, top_col] = change.brightest(window, sign, window.row, window.col);
-  const Source top = change.pixels.at(top_row, top_col);
-  if (top[0][-1] * top[0][1] < 0.1 * top[0][0] * top[0][0]) return {};  // that is exp(-1 / sigma^2)
-  std::array<double, 2> fields{};
-  Rect{top_row - 3, top_col - 1, 7, 3}.for_each(
-      [&](Index r, Index c) { fields[r & 1] += sign * change.pixels[r][c]; });
-  const auto [dark, lit] = std::minmax(fields[0], fields[1]);
-  return std::abs(dark) < 0.25 * lit ? std::optional(fields[0] - fields[1]) : std::nullopt;
+  const auto [r, c] = frame.brightest(window, sign, window.row, window.col);
+  const Source x = frame.pixels.at(r, c);
+  const auto rise = [&](Index line, Index across) { return sign * (x[line][across] - (x[line][-3] + x[line][3]) / 2); };
+  const float top = rise(0, 0);
+  if (std::max(std::abs(rise(-1, 0)), std::abs(rise(1, 0))) > 0.25 * top || sign * change.pixels[r][c] < 0.3 * top) return {};
+  if (rise(0, -1) * rise(0, 1) < 0.1 * top * top) return {};  // that is exp(-1 / sigma^2)
+  return (r % 2 == 0 ? 1 : -1) * (rise(-2, 0) + top + rise(2, 0));
 }
 
 }  // namespace
 
-void join_fields(const Level& change, std::vector<Detection>& rows) {
+void join_fields(const Level& frame, const Level& change, std::vector<Detection>& rows) {
   std::vector<Comb> combs;
   for (std::size_t i = 0; i < rows.size() && combs.size() < kMostCombs; ++i) {
-    if (const auto flux = comb_flux(change, rows[i])) combs.push_back({i, *flux});
+    if (const auto flux = comb_flux(frame, change, rows[i])) combs.push_back({i, *flux});
   }
   std::vector<bool> taken(rows.size());
   for (const Comb& first : combs) {

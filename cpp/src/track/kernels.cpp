@@ -72,8 +72,8 @@ void update_scene(const SceneRows& planes, SceneRule rule, Index rows, Index col
       store(planes.change[r] + c, change * age * inverse_sqrt(age * (age + 1 + age * doubt) + 1e-9f),
             cols - c);
       // A young scene may be the odd one itself.
-      const Ints outlier = change * change > rule.outlying + steepness;
-      const Ints refused = outlier & (stored - whole < kOutlier * min(broadcast(kMostOutliers), whole - 3));
+      const Ints outlier = (change * change > rule.outlying + steepness) & (whole > 2);
+      const Ints refused = outlier & (stored - whole < kOutlier * kMostOutliers);
       const Floats kept = outlier ? Floats{} : age;
       store(planes.next_prediction[r] + c, frame - (refused ? change : change * kept / (kept + 1)), cols - c);
       store(planes.next_age[r] + c, refused ? stored + kOutlier : kept + 1, cols - c);

@@ -60,6 +60,7 @@ void SceneModel::update(const Pyramid& image, const Alignment& alignment, Level&
   const float step = image.survey().step,
               usual_noise = std::max(std::min(alignment.noise, 2 * noise_ * alignment.gain * alignment.gain),
                                      step * step);
+  disturbed_ = alignment.noise > 2 * usual_noise;
   const double blur = std::max(kLeastBlur, 2 * (alignment.blur - kUsualBlur));
   const SceneRule rule{alignment.level,
                        static_cast<float>(std::clamp(3 / (travel + 1e-9), 10.0, 48.0)),
@@ -88,7 +89,7 @@ void SceneModel::update_tile(const Level& frame, const Rect& tile, const Motion&
   const auto start_afresh = [&](Index r, Index c) {
     change.pixels[r][c] = 0;
     next_mean_[r][c] = frame.pixels[r][c];
-    next_age_[r][c] = !frame.missing[r][c];
+    next_age_[r][c] = !frame.missing[r][c] && !disturbed_;
   };
   Rect known = tile;
   Point offset;
@@ -164,7 +165,6 @@ void SceneModel::archive(model::Archive& archive) {
   model::expect(
       age_.rows() == mean_.rows() && age_.cols() == mean_.cols() && mean_.margin() == Level::kMargin,
       "its scene is not whole");
-  mean_.mirror_margin();
 }
 
 void SceneModel::forget(const Rect& area) {

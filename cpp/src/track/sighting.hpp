@@ -6,7 +6,7 @@
 
 namespace dimtarget {
 
-/// The kinds of evidence in a stream, in the order in which their measurements are preferred.
+/// The kinds of evidence in a stream.
 enum Clue { kPeakInFrame, kPeakInChange, kPathInChange, kPathInFrame, kClues };
 
 /// A row, and what else its frame says of it.
