@@ -1,7 +1,7 @@
 #include "dimtarget/detect.hpp"
 
 #include "casters.hpp"
-#include "dimtarget/tracks.hpp"
+#include "dimtarget/groups/track_classifier.hpp"
 #include "dimtarget/verifier.hpp"
 #include "saved.hpp"
 #include "tables.hpp"
@@ -67,6 +67,10 @@ void bind_options(py::module_& module) {
       .def_readwrite("spectrum", &Options::spectrum)
       .def_readwrite("adapt_weights", &Options::adapt_weights)
       .def_readwrite("moving_only", &Options::moving_only)
+      .def_property("classifier", nullptr,
+                    [](Options& options, const groups::TrackClassifier& classifier) {
+                      options.classifier = std::make_shared<groups::TrackClassifier>(classifier);
+                    })
       .def_readwrite("camera", &Options::camera)
       .def_readwrite("alarms_per_hour", &Options::alarms_per_hour)
       .def_readwrite("threads", &Options::threads)

@@ -14,6 +14,13 @@ void bind_stream(py::module_& module) {
           "note", [](const Detector& detector) { return py::bytes(detector.note); },
           [](Detector& detector, std::string note) { detector.note = std::move(note); })
       .def("push", &Detector::push, ReleaseGil())
+      .def("verdict",
+           [](const Detector& detector, std::int64_t track) {
+             const groups::Verdict verdict = detector.verdict(track);
+             return std::pair(verdict.name, verdict.probability);
+           })
+      .def_property_readonly(
+          "classifies", [](const Detector& detector) { return detector.options().classifier != nullptr; })
       .def("set_pfa", &Detector::set_pfa)
       .def("options", &Detector::options, py::return_value_policy::copy)
       .def("alarms", [](const Detector& detector) { return table_of(detector.alarms()); })

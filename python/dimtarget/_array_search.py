@@ -26,6 +26,8 @@ def search_array(
 ) -> tuple[Table, Summary]:
     frames = arrange(image, [mask], variance, channel_axis, spatial_dims)
     settings = core_options(options)
+    if options.get("classifier") is not None:
+        raise ValueError("classifier goes with a Detector; for rows, use groups.classify_tracks")
     clock: list[Any] = [None] * len(frames) if times is None else as_pixels(times, "times", ndim=1).tolist()
     if len(clock) != len(frames):
         raise ValueError(f"there are {len(clock)} times for {len(frames)} frames")

@@ -80,8 +80,13 @@ def detect(
         How many axes one frame has, apart from bands: 1, 2 or 3. A further, first axis is time.
     moving_only : bool, default False
         In a clip, leave out whatever is fixed in the scene.
+    camera : {"auto", "fixed"}, default "auto"
+        "fixed" says that the camera does not move, even if all that is in view drifts together.
+    alarms_per_hour : float, optional
+        The false tracks an hour that may be confirmed; the rows of confirmed tracks get `Flag.CONFIRMED`.
+        It needs `times`, in seconds.
     times
-        The time of each frame of a clip, if frames were dropped.
+        The time of each frame of a clip, if they are not evenly spaced.
     threads : int, optional
         By default all cores. The rows do not depend on it.
     return_summary
@@ -107,6 +112,11 @@ def detect(
         The same for one target throughout a clip; -1 for a still.
     flags
         Bits of `Flag`.
+    track_score
+        -log10 of the rate, per pixel and frame, at which false tracks gather as much evidence as this row's
+        track has so far; 0 for a still.
+    pan_row, pan_col
+        How far the camera has carried the scene at this place since the track began.
     length, width
         The full widths at half maximum along the longest axis and across it. Both near `size` if it is faint.
     angle

@@ -21,12 +21,15 @@ if TYPE_CHECKING:
     from dimtarget.predictors import Predictor
     from dimtarget.thresholds import Threshold
 
+_CLASS = np.dtype("U200")  # holds the longest name, so that the tables of all frames can be joined
+
 
 class Detector(FixedOptions):
     """Finds and tracks targets in a stream of frames, with no delay and in bounded memory.
 
-    It takes the options of `detect`. `mask` and `variance` hold for every frame. Only `pfa` and `mask` can
-    be changed later. A detector that is saved, pickled or copied carries on where it was.
+    It takes the options of `detect`, and `classifier`: a `groups.TrackClassifier` or its file. `mask` and
+    `variance` hold for every frame. Only `pfa` and `mask` can be changed later. A detector that is saved,
+    pickled or copied carries on where it was.
     """
 
     def __init__(
@@ -139,7 +142,16 @@ class Detector(FixedOptions):
 
     def _table(self, tracks: Callable[[], Table]) -> Table:
         with self._lock:
-            return table_of(tracks(), volume=self._layout.get("spatial_dims") == 3)
+            table = table_of(tracks(), volume=self._layout.get("spatial_dims") == 3)
+            if not self._stream.classifies:
+                return table
+            verdicts = [self._stream.verdict(track) for track in table["track"].tolist()]
+        from dimtarget.io import add_columns
+
+        names, probabilities = zip(*verdicts, strict=True) if verdicts else ((), ())
+        return add_columns(
+            table, {"class": np.array(names, _CLASS), "probability": np.array(probabilities, float)}
+        )
 
     def to_bytes(self) -> bytes:
         """The content of the file that `save` writes."""

@@ -12,13 +12,14 @@ from numpy.typing import ArrayLike
 from dimtarget._arrays import as_pixels
 from dimtarget._calibration import Calibration
 from dimtarget._core import detect as _core
+from dimtarget._core.groups import TrackClassifier
 from dimtarget._models import Saved, load
 
 if TYPE_CHECKING:
     from dimtarget.predictors import Predictor
     from dimtarget.thresholds import Threshold
 
-VerifierLike: TypeAlias = Saved | str | os.PathLike[str]
+ModelLike: TypeAlias = Saved | str | os.PathLike[str]
 
 
 class Options(TypedDict, total=False):
@@ -32,11 +33,12 @@ class Options(TypedDict, total=False):
     spectrum: ArrayLike | None
     predictor: 'Literal["fitted", "smooth"] | Predictor | None'
     threshold: 'Literal["auto", "gaussian", "clutter"] | Calibration | Threshold | None'
-    verifier: VerifierLike | None
+    verifier: ModelLike | None
     adapt_weights: bool
     moving_only: bool
     camera: Literal["auto", "fixed"]
     alarms_per_hour: float | None
+    classifier: ModelLike | None
     threads: int | None
 
 
@@ -70,7 +72,7 @@ def _choice(name: str, choices: type[enum.Enum]) -> Callable[[Any], Any]:
     return convert
 
 
-def _verifier(verifier: VerifierLike) -> _core.Verifier:
+def _verifier(verifier: ModelLike) -> _core.Verifier:
     """The core of a verifier, of the shipped one's name, or of a model file."""
     if isinstance(verifier, str) and verifier == "infrared":
         return _core.Verifier.shipped()
@@ -80,6 +82,13 @@ def _verifier(verifier: VerifierLike) -> _core.Verifier:
         raise ValueError(f"verifier must be 'infrared' or a model file, but there is no {verifier}") from None
     if not isinstance(core := getattr(model, "_core", None), _core.Verifier):
         raise ValueError(f"verifier must be 'infrared', a Verifier or its file, not {type(model).__name__}")
+    return core
+
+
+def _classifier(classifier: ModelLike) -> Any:
+    model = load(classifier) if isinstance(classifier, str | os.PathLike) else classifier
+    if not isinstance(core := getattr(model, "_core", None), TrackClassifier):
+        raise ValueError(f"classifier must be a TrackClassifier or its file, not {type(model).__name__}")
     return core
 
 
@@ -97,6 +106,7 @@ _CONVERTERS: Mapping[str, Callable[[Any], Any]] = {
     "moving_only": bool,
     "camera": _choice("camera", _core.Camera),
     "alarms_per_hour": lambda count: count,
+    "classifier": _classifier,
     "threads": operator.index,
 }
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from dimtarget._core import detect as _core
 from dimtarget._examples import Images, each_masked, in_step, with_gaps
 from dimtarget._models import Saved
-from dimtarget._options import VerifierLike, core_options
+from dimtarget._options import ModelLike, core_options
 from dimtarget._targets import BOX_COLUMNS, as_targets
 
 Variants: TypeAlias = Callable[
@@ -74,7 +74,7 @@ class Verifier(Saved):
         images: Images,
         truth: Iterable[ArrayLike],
         *,
-        start: VerifierLike | None = "infrared",
+        start: ModelLike | None = "infrared",
         polarity: Literal["bright", "dark", "both"] = "bright",
         mask: Images | None = None,
         variants: Variants | None = None,

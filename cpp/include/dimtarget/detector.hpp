@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "dimtarget/detect.hpp"
-#include "dimtarget/tracks.hpp"
+#include "dimtarget/groups/track_classifier.hpp"
 
 namespace dimtarget {
 
@@ -31,6 +31,9 @@ class Detector {
 
   /// The confirmed tracks that were given up at the last frame, where they were last seen.
   std::vector<Track> ended() const;
+
+  /// With Options::classifier: the class so far of a track that is live or has just ended.
+  groups::Verdict verdict(std::int64_t track) const;
 
   const Options& options() const;
 

@@ -21,6 +21,7 @@ Result Detector::push(const Frame& frame, std::optional<double> time) { return s
 std::vector<Track> Detector::tracks() const { return stream_->tracks(); }
 std::vector<Track> Detector::alarms() const { return stream_->alarms().raised(); }
 std::vector<Track> Detector::ended() const { return stream_->alarms().ended(); }
+groups::Verdict Detector::verdict(std::int64_t track) const { return stream_->verdict(track); }
 const Options& Detector::options() const { return stream_->options(); }
 void Detector::set_pfa(double pfa) { stream_->set_pfa(pfa); }
 

@@ -8,9 +8,6 @@
 namespace dimtarget {
 namespace {
 
-/// Rows are followed from this score on, whatever `pfa` is, so that it changes no score.
-constexpr double kLeastFollowed = 5;
-
 /// A user who has chosen how rows are scored gets those scores.
 bool tracks_score_rows(const Options& options) {
   const auto* background = std::get_if<Background>(&options.threshold);
@@ -35,7 +32,9 @@ std::string describe(const Shape& shape) {
 
 }  // namespace
 
-Stream::Stream(Options options) : search_(std::move(options)), clip_(clip_search_for(search_)) {}
+Stream::Stream(Options options) : search_(std::move(options)), clip_(clip_search_for(search_)) {
+  if (const auto& classifier = search_.options().classifier) classes_.emplace(*classifier);
+}
 
 Result Stream::push(const Frame& frame, std::optional<double> time, const Witness& witness) {
   check(frame, time);
@@ -51,7 +50,10 @@ Result Stream::push(const Frame& frame, std::optional<double> time, const Witnes
       clip_.last_step().repeated ? repeat(result, least_score) : follow(result, least_score, witness);
     };
     Result result = search_.run(frame, search, others_, link);
-    if (options().alarms_per_hour) alarms_.update(tracks());
+    if (!options().alarms_per_hour && !classes_) return result;
+    const std::vector<Track> live = tracks();
+    alarms_.update(live);
+    classify(result.detections, live);
     return result;
   } catch (const std::bad_alloc&) {
     interrupted_ = true;
@@ -70,6 +72,7 @@ void Stream::check(const Frame& frame, std::optional<double> time) const {
             describe(shape_));
   }
   require(time || !options().alarms_per_hour, "alarms_per_hour needs the time of each frame, in seconds");
+  require(!classes_ || frame.planes.length == 1, "a classifier takes flat frames, not volumes");
   clock_.check(time);
 }
 
@@ -87,13 +90,19 @@ void Stream::follow(Result& result, double least_score, const Witness& witness) 
   const Tracker::Linked linked =
       tracker_.link(sightings, {clip_.last_step().motion, clock_.readings(), pixels});
   clock_.settle(linked.misfits);
+  const bool rescoring = clip_.last_step().compared && tracks_score_rows(options());
 
   for (std::size_t i = 0; i < sightings.size(); ++i) {
     Follower& follower = tracker_.followers()[linked.followers[i]];
     Detection row = sightings[i].row;
-    if (witness) witness(sightings[i], follower);
     clip_.expect(sightings[i], follower.trajectory.velocity(), follower.trajectory.is_moving());
-    follower.record.track_score = follower.evidence.in_noise();
+    if (witness) {
+      witness(sightings[i], follower);
+      continue;
+    }
+    const TrackModel::Scores scores = TrackModel::shipped().judge(follower.evidence, row);
+    follower.record.track_score = std::max(follower.record.track_score, scores.track);
+    if (rescoring) row.score = scores.row;
     if (row.score < least_score) continue;
     report(row, follower, result.summary.valid_pixels);
     result.detections.push_back(row);
@@ -126,6 +135,20 @@ void Stream::report(Detection& row, Follower& follower, Index pixels) {
   record(track, row);
 }
 
+void Stream::classify(std::span<const Detection> rows, const std::vector<Track>& live) {
+  if (!classes_) return;
+  classes_->add(rows);
+  std::vector<std::int64_t> ids;
+  for (const std::vector<Track>* tracks : {&live, &alarms_.ended()})
+    std::ranges::transform(*tracks, std::back_inserter(ids), &Track::track);
+  std::ranges::sort(ids);
+  classes_->keep_only(ids);
+}
+
+groups::Verdict Stream::verdict(std::int64_t track) const {
+  return classes_ ? classes_->judge(track) : groups::Verdict{};
+}
+
 std::vector<Track> Stream::tracks() const {
   std::vector<Track> tracks;
   for (const Follower& follower : tracker_.followers()) {
@@ -143,6 +166,7 @@ void Stream::archive(model::Archive& archive) {
           summary.threshold, summary.background);
   model::expect(shape_.size() == 4 || clock_.frames() == 0, "its frames have no shape");
   clip_.archive(archive, shape_.size() == 4 ? Rect{0, 0, shape_[1], shape_[2]} : Rect{});
+  if (classes_) archive(*classes_);
   others_.archive(archive, search_.plan());
 }
 

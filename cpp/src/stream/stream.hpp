@@ -1,6 +1,7 @@
 #pragma once
 
 #include "detect/frame_search.hpp"
+#include "groups/live_classifier.hpp"
 #include "stream/alarms.hpp"
 #include "stream/clock.hpp"
 #include "track/clip_search.hpp"
@@ -12,7 +13,7 @@ namespace dimtarget {
 /// alarms.
 class Stream {
  public:
-  /// Is shown each row that is linked, before its track has a say in its score.
+  /// Takes each row that is linked, in place of the scoring and the report.
   using Witness = std::function<void(const Sighting&, const Follower&)>;
 
   explicit Stream(Options options);
@@ -20,6 +21,7 @@ class Stream {
   Result push(const Frame& frame, std::optional<double> time, const Witness& witness = {});
 
   std::vector<Track> tracks() const;
+  groups::Verdict verdict(std::int64_t track) const;
   const Alarms& alarms() const { return alarms_; }
   const Options& options() const { return search_.options(); }
   void set_pfa(double pfa) { search_.set_pfa(pfa); }
@@ -32,6 +34,7 @@ class Stream {
   void start_afresh();
   void follow(Result& result, double least_score, const Witness& witness);
   void repeat(Result& result, double least_score);
+  void classify(std::span<const Detection> rows, const std::vector<Track>& live);
   void report(Detection& row, Follower& follower, Index pixels);
 
   FrameSearch search_;
@@ -40,6 +43,7 @@ class Stream {
   Tracker tracker_;
   Clock clock_;
   Alarms alarms_;
+  std::optional<groups::LiveClassifier> classes_;
   Shape shape_;
   Result last_;
   std::int64_t next_id_ = 0;

@@ -20,7 +20,7 @@ constexpr float kGain = 0.3f, kShift = 0.1f, kNearBlur = 0.3f, kFarBlur = 0.1f;
 
 Gram gram_of(const Chips& chips, float sign) {
   Eigen::Matrix<float, kPixels, kData + 1> design;
-  const Point centre = chips.peak - Point(std::round(chips.peak.real()), std::round(chips.peak.imag()));
+  const Point centre = chips.fraction();
   std::array<float, kInner> down{}, across{};
   for (Index i = 0; i < kInner; ++i) {
     const auto spot = [&](double off) {
@@ -63,6 +63,11 @@ double fixed_spot_in(const Chips& chips) {
   Rect::around(kMiddle, kMiddle, 1).for_each([&](Index r, Index c) {
     if (s[r][c] > s[row][col]) row = r, col = c;
   });
+  // A slow mover is in the scene too, but its change lies ahead of it.
+  const Point top(row - kMiddle + parabola_vertex(s[row - 1][col], s[row][col], s[row + 1][col]),
+                  col - kMiddle + parabola_vertex(s[row][col - 1], s[row][col], s[row][col + 1]));
+  if (std::abs(top - chips.fraction() / static_cast<double>(chips.stride)) > 0.8) return 0;
+
   // It falls away in all directions, but for those towards a brighter neighbour.
   std::array<float, 8> falls{};
   auto next = falls.begin();

@@ -24,6 +24,9 @@ struct Chips {
     });
   }
 
+  /// Where the peak lies from the middle of the grid, in pixels.
+  Point fraction() const { return peak - Point(std::round(peak.real()), std::round(peak.imag())); }
+
   Point peak;
   double sigma;
   Index stride;

@@ -6,6 +6,9 @@
 
 namespace dimtarget {
 
+/// Rows are followed from this score on, whatever `pfa` is, so that it changes no score.
+inline constexpr double kLeastFollowed = 5;
+
 /// Scores tracks where structure rules: boosted trees on their traits, and the rates that false ones bear
 /// out.
 struct TrackModel {
@@ -15,8 +18,13 @@ struct TrackModel {
   static TrackModel from_bytes(std::string_view bytes);
   std::string to_bytes() const;
 
-  /// That the track is a target.
-  float log_odds(const TrackTraits& traits) const;
+  struct Scores {
+    double track;  ///< for its evidence as it now stands
+    double row;    ///< of its latest row, with the rows before it in mind
+  };
+
+  /// Where noise rules, the track has its closed form and the row its own score.
+  Scores judge(const Evidence& evidence, const Detection& latest) const;
 
   trees::Classifier trees;
   RateCurve of_tracks;  ///< from a track's highest log-odds
