@@ -248,6 +248,28 @@ def test_a_seam_carries_what_the_next_piece_has_not_seen():
     ]
 
 
+MODEL = Path(__file__).parent / "fixtures" / "tracks-v1.dtm"
+
+
+@pytest.mark.parametrize("options", ["", "--workers 1"])
+def test_alarms_carry_the_class_so_far(cli, options):
+    detector, expected = dt.Detector(pfa=1e-8, alarms_per_hour=10, classifier=MODEL), []
+    for n, pixels in enumerate(CLIP):
+        detector.push(pixels, time=n / 20)
+        expected += detector.alarms["class"].tolist()
+    assert cli(f"detect clip.npy {TIMED} --alarms a.jsonl --classifier {MODEL} {options}").status == 0
+    assert [event["class"] for event in events()] == [*expected, *detector.tracks["class"]]
+    assert events()[1]["probability"] == detector.tracks["probability"][0]
+
+
+def test_live_frames_are_drawn_with_the_class_so_far(cli):
+    job = batch.Job.live((dt.io.Frame(x, index=n) for n, x in enumerate(CLIP)), frame_rate=20, pfa=1e-8)
+    with mock.patch.object(dt.plot.Marker, "draw", autospec=True, side_effect=dt.plot.Marker.draw) as draw:
+        batch.write_outputs(job, "f.csv", alarms="a.jsonl", video="v.mp4", classifier=dt.load(MODEL))
+    first, *_, last = (call.kwargs["labels"] for call in draw.call_args_list)
+    assert first == {} and last == {0: "{class} {probability:.0%}".format(**events()[1])}
+
+
 def count_of(colour, picture):
     return (np.abs(np.asarray(picture, int) - colour).max(axis=-1) < 60).sum()
 

@@ -94,6 +94,10 @@ def write_outputs(
         raise ValueError(f"{tracks}: the track table's name must end in .csv or .jsonl")
     if classifier and any(each.is_volume for each in job._inputs):
         raise ValueError("a classifier takes 2-D clips, not volumes")
+    if classifier and "alarms_per_hour" in job._search.options:
+        job = job._with(classifier=classifier)
+        if job._stream is not None and not (tracks or report):
+            classifier = None  # the live classes will do, so an endless stream need not keep its rows
     if classifier and job._stream is not None and (video or pictures or report):
         raise ValueError("classes are drawn on a second reading, which a stream does not allow")
 

@@ -36,6 +36,8 @@ def settle(given: Mapping[str, Any]) -> tuple[Search, Cuts]:
     core_options(options)
     if _is_path(options.get("verifier")) and options["verifier"] != "infrared":
         options["verifier"] = load(options["verifier"])  # once, and workers need not see its file
+    if _is_path(options.get("classifier")):
+        options["classifier"] = load(options["classifier"])
     threads = Incidental(options.pop("threads", None))
     search = Search(options, reading, threads)
     if clean is None:
@@ -54,7 +56,8 @@ def refuse_options_of_paths(options: Mapping[str, Any], instead: str) -> None:
 
 def files_named(options: Mapping[str, Any]) -> list[Path]:
     """The files that these options make a job read."""
-    paths = [Path(x) for name in ("spectrum", "verifier", "variance") if _is_path(x := options.get(name))]
+    single = ("spectrum", "verifier", "classifier", "variance")
+    paths = [Path(x) for name in single if _is_path(x := options.get(name))]
     pictures = [x for name in ("mask", "template", "calibrate") if _is_path(x := options.get(name))]
     return paths + [file for picture in io.list_images(*pictures) for file in files_of(picture)]
 

@@ -42,6 +42,11 @@ class Shot(NamedTuple):
         return self.classes[np.searchsorted(self.classes["track"], self.result.found["track"])]
 
     def labels(self) -> dict[int, str]:
+        """The classes from the whole clip, or else those known so far."""
+        live = self.result.tracks
+        if self.classes is None and live is not None and "class" in (live.dtype.names or ()):
+            known = live[live["class"] != "unknown"][["track", "class", "probability"]].tolist()
+            return {track: f"{name} {p:.0%}" for track, name, p in known}
         if self.classes is None or not self.result.is_clip:
             return {}
         verdicts = self.verdicts()[["track", "class", "probability", "group"]].tolist()
