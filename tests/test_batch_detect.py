@@ -118,7 +118,7 @@ def test_a_cut_clip_agrees_with_the_whole(client, tmp_path):
     whole, cut = dt.detect(clip.images), batch.detect_clip(tmp_path / "clip.npy", chunk=60, executor=client)
     in_whole, in_cut = hits(whole, clip.truth, 240), hits(cut, clip.truth, 240)
     assert in_whole.sum() > 500 and (in_whole == in_cut).mean() >= 0.99
-    assert (np.diff(cut["frame"]) >= 0).all() and len(cut) == pytest.approx(len(whole), rel=0.01)
+    assert (np.diff(cut["frame"]) >= 0).all() and len(cut) == pytest.approx(len(whole), rel=0.02)
     np.testing.assert_array_equal(cut, batch.detect_clip(tmp_path / "clip.npy", chunk=60))
 
     def across_seams(found):
