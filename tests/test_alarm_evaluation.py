@@ -60,7 +60,7 @@ def test_a_rate_overrides_the_flags_and_clips_add_up():
         evaluate_alarms(FOUND, TRUTH, frame_rate=10, alarms_per_hour=x, pixels=1e4) for x in (2, 6)
     )
     assert strict.false_tracks == 0 and math.isnan(strict.time_to_alarm) and "0 of 3" in str(strict)
-    assert loose.false_tracks == 2 and loose.delays.tolist() == pytest.approx([0, 0, 0.2])
+    assert loose.false_tracks == 2 and loose.delays.tolist() == pytest.approx([0.1, 0.1, 0.2])
     both = AlarmEvaluation.joined([strict, loose])
     assert (both.false_per_hour, both.ids.tolist()) == (1800, [0, 0, 0, 2, 1, 1])
 
@@ -186,5 +186,7 @@ def test_a_search_and_its_saved_table_agree(cli):
     direct = cli(f"evaluate {search} --truth truth.csv").out
     assert "(1 in 2.0 s)" in direct and "with an alarm: 1 of 3" in direct
     assert cli("evaluate found.csv --truth truth.csv").out == direct
+    cli(f"detect {search} -o found.csv --alarms-per-hour 10")
+    assert cli("evaluate found.csv --truth truth.csv").out.splitlines()[4:] == direct.splitlines()[4:]
     assert "Alarms" not in cli("evaluate clip.npy --stills --truth truth.csv").out
     assert "not stills" in cli("evaluate clip.npy --stills --truth truth.csv --alarms-per-hour 1").err

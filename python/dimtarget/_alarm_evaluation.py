@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dimtarget._confirmation import is_confirmed, least_track_score
+from dimtarget._confirmation import is_confirmed, least_track_score, would_confirm
 from dimtarget._matching import Match, Protocol, match_frames
 from dimtarget._results import Table
 
@@ -159,11 +159,11 @@ def _tracked_rows(
     rows = np.asarray(match.rows)
     if not rows.size:
         return np.empty(0, np.int64), np.empty(0, np.intp), np.empty(0), np.empty(0, bool)
-    for name in ("track", "flags" if least is None else "track_score"):
+    for name in ("track", "flags") if least is None else ("track", "frame", "track_score"):
         if name not in (rows.dtype.names or ()):
             raise ValueError(f"the detections have no column {name}")
     kept = rows["track"] >= 0
-    confirmed = is_confirmed(rows) if least is None else rows["track_score"] >= least
+    confirmed = is_confirmed(rows) if least is None else would_confirm(rows, least)
     hits = np.append(objects, -1)[match.owners]
     return rows["track"][kept].astype(np.int64), hits[kept], np.full(kept.sum(), time), confirmed[kept]
 

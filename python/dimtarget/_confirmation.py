@@ -24,6 +24,11 @@ def with_confirmed(found: Table, confirmed: NDArray[np.bool_]) -> Table:
     return found
 
 
+def would_confirm(found: Table, least: float) -> NDArray[np.bool_]:
+    """Which rows a `Detector` would flag. In its first frame it does not know the frame rate yet."""
+    return np.asarray((found["track_score"] >= least) & (found["frame"] > 0))
+
+
 def least_track_score(alarms_per_hour: float, pixels: float, frame_rate: float) -> float:
     """The `track_score` at which a `Detector` with this rate confirms a track."""
     return math.log10(3600 * frame_rate * pixels / alarms_per_hour)

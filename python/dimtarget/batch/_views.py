@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dimtarget import io
-from dimtarget._confirmation import USUAL_ALARMS_PER_HOUR, least_track_score, with_confirmed
+from dimtarget._confirmation import USUAL_ALARMS_PER_HOUR, least_track_score, with_confirmed, would_confirm
 from dimtarget._results import Table
 from dimtarget.batch._job import Job
 from dimtarget.batch._search import FrameResult
@@ -34,7 +34,7 @@ class Shot(NamedTuple):
         if result.tracks is not None or not result.is_clip or not pixels:
             return result.found
         least = least_track_score(USUAL_ALARMS_PER_HOUR, pixels, result.frame_rate or _USUAL_FRAME_RATE)
-        return with_confirmed(result.found, result.found["track_score"] >= least)
+        return with_confirmed(result.found, would_confirm(result.found, least))
 
     def verdicts(self) -> Table:
         """The classified track of each row."""
