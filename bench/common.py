@@ -2,7 +2,7 @@
 
 import argparse
 import timeit
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,10 @@ class Data:
 
     def cubes(self) -> list[Mapping[str, NDArray[Any]]]:
         return [np.load(file) for file in sorted((self.folder / "cubes").glob("*.npz"))]
+
+
+def grey_frames(path: Path) -> Iterator[NDArray[Any]]:
+    return (x if x.ndim == 2 else x.mean(axis=-1, dtype=np.float32).round() for x in io.frames(path))
 
 
 def best_seconds(jobs: Iterable[Callable[[], object]], rounds: int = 3) -> list[float]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from common import grey_frames
 from dimtarget import io
 from dimtarget._core.detect import TrackSampler, TrackTrees
 from dimtarget._layout import arrange
@@ -49,11 +50,11 @@ class Samples:
 def real_clip(path: Path) -> Clip:
     """Its first run of frames with boxes. Larger targets have none."""
     truth = io.read_truth(path.with_suffix(".csv"))
-    frames = ((x, boxes_of(truth, io.FrameKey(path.stem, i))) for i, x in enumerate(io.frames(path)))
+    frames = ((x, boxes_of(truth, io.FrameKey(path.stem, i))) for i, x in enumerate(grey_frames(path)))
     boxed = itertools.takewhile(
         lambda pair: len(pair[1]), itertools.dropwhile(lambda pair: not len(pair[1]), frames)
     )
-    return [(x if x.ndim == 2 else x.mean(axis=-1, dtype=np.float32).round(), boxes) for x, boxes in boxed]
+    return list(boxed)
 
 
 def clips(data: Path, rng: Rng) -> Iterator[tuple[str, str, Clip]]:

@@ -1,6 +1,5 @@
-"""The cost per pixel of unusual inputs, and a long run, on one thread."""
+"""The cost per pixel of unusual inputs, on one thread."""
 
-import time
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -9,7 +8,6 @@ import numpy as np
 
 import dimtarget as dt
 from common import Data, best_seconds, print_table, run
-from memory import resident_bytes
 from peers import Image
 
 Case = tuple[str, Image, dict[str, Any]]
@@ -55,33 +53,5 @@ def costs(data: Data) -> None:
     print_table("dt.detect", ["ns a pixel", "over the main path"], rows, digits=1)
 
 
-def soak(data: Data) -> None:
-    """A new scene every 1,000 frames, and a blank or NaN frame every 250."""
-    count, shape = data.limit or 100_000, (128, 160)
-    detector, times, false = (
-        dt.Detector(pfa=1e-5, moving_only=True, threads=1),
-        np.ones(count),
-        np.ones(count),
-    )
-    rows = {}
-    for first in range(0, count, 1000):
-        scene = dt.fields.Scene(shape, targets=0, pan=(0.1, 0.8), jitter=0.3, seed=first)
-        for i, (image, *_) in enumerate(scene.frames(min(1000, count - first), threads=1), first):
-            frame = image if i % 250 != 100 else np.full(shape, np.nan if i % 500 == 100 else 0)
-            start = time.perf_counter()
-            false[i] = len(detector.push(frame))
-            times[i] = time.perf_counter() - start
-            if i + 1 in (1000, 10_000, count // 2, count):
-                part = slice(i // 2, i + 1)
-                median, slow = np.percentile(times[part], [50, 99])
-                rows[f"{i + 1:,}"] = (
-                    resident_bytes() / 2**20,
-                    false[part].mean() / (1e-5 * np.prod(shape)),
-                    slow / median,
-                )
-    columns = ["resident MiB", "false over asked, in the latter half", "99th percentile over median time"]
-    print_table("After this many frames of 160 x 128", columns, rows, digits=2)
-
-
 if __name__ == "__main__":
-    run(__doc__, [costs, soak])
+    run(__doc__, [costs])

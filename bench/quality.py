@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.metrics import roc_auc_score
 
 import dimtarget as dt
-from common import Data, print_table, run
+from common import Data, grey_frames, print_table, run
 from dimtarget import io
 from dimtarget.evaluation import evaluate
 from peers import QUALITY_PEERS, Finder, Image, MedianDifference, RunningDifference, global_rx
@@ -109,6 +109,23 @@ def clips(data: Data) -> None:
     print_table("Pd in percent at 0.1 false detections a frame", CLIP_SETS, rows, digits=1)
 
 
+def daylight(data: Data) -> None:
+    """The daylight clips that were not trained on, in grey, for targets of both polarities."""
+    found: list[NDArray[Any]] = []
+    truth: list[ArrayLike] = []
+    for path in sorted((data.folder / "visible-clips").glob("*.mp4"))[1::2][: data.limit]:
+        rows = list(map(dt.Detector(pfa=1e-4, polarity="both").push, grey_frames(path)))
+        boxes = io.read_truth(path.with_suffix(".csv"))
+        found += rows[10:]
+        truth += [boxes.get(io.FrameKey(path.stem, i), []) for i in range(10, len(rows))]
+    print_table(
+        "Pd in percent at 0.1 false a frame",
+        ["daylight"],
+        {"dimtarget": [evaluate(found, truth).pd_at(0.1)]},
+        1,
+    )
+
+
 def cubes(data: Data) -> None:
     """Hyperspectral scenes."""
     maps: dict[str, Callable[[Image], Image]] = {
@@ -148,4 +165,4 @@ def _correlated_field(side: int, rng: np.random.Generator, rho: float = 0.9, noi
 
 
 if __name__ == "__main__":
-    run(__doc__, [stills, fluorescence, faint, rate, clips, cubes])
+    run(__doc__, [stills, fluorescence, faint, rate, clips, daylight, cubes])

@@ -41,6 +41,9 @@ void Evidence::add(const Sighting& sighting, const Link& link) {
   mean(t.elongation, row.width > 0 ? log_of(row.length / row.width) : 0);
   mean(t.over_near, log_of(sighting.over_near));
   mean(t.over_wide, log_of(sighting.over_wide));
+  mean(t.over_far, log_of(sighting.over_far));
+  mean(t.over_grain, log_of(sighting.over_grain));
+  mean(t.attachment, sighting.attachment);
   mean(t.mean_novelty, t.novelty = sighting.novelty);
 
   const Point velocity = link.step / (link.missed + 1.0);

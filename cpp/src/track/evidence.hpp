@@ -12,7 +12,7 @@ struct TrackTraits {
   float score, mean_score, best_score, score_spread;
   std::array<float, kClues> clues, mean_clues;
   float size, size_spread, amplitude_spread, relative_error, elongation;
-  float over_near, over_wide, novelty, mean_novelty;
+  float over_near, over_wide, over_far, over_grain, attachment, novelty, mean_novelty;
   float speed, jerk, straightness;      ///< through the scene
   float scene_travel, sensor_travel;    ///< from where it began, up to a limit
   float link_cost;                      ///< how badly its rows were predicted

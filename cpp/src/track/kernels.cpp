@@ -71,8 +71,7 @@ void update_scene(const SceneRows& planes, SceneRule rule, Index rows, Index col
       const Floats change = frame - (prediction + rule.level);
       store(planes.change[r] + c, change * age * inverse_sqrt(age * (age + 1 + age * doubt) + 1e-9f),
             cols - c);
-      // A young scene may be the odd one itself.
-      const Ints outlier = (change * change > rule.outlying + steepness) & (whole > 2);
+      const Ints outlier = (change * change > rule.outlying + steepness) & (whole >= rule.youngest);
       const Ints refused = outlier & (stored - whole < kOutlier * kMostOutliers);
       const Floats kept = outlier ? Floats{} : age;
       store(planes.next_prediction[r] + c, frame - (refused ? change : change * kept / (kept + 1)), cols - c);

@@ -59,14 +59,24 @@ Eigen::Matrix2d left_by(const Gram& gram, double noise) {
 double fixed_spot_in(const Chips& chips) {
   constexpr Index kMiddle = Chips::kSide / 2;
   const Chips::Grid& s = chips.scene;
-  Index row = kMiddle, col = kMiddle;
-  Rect::around(kMiddle, kMiddle, 1).for_each([&](Index r, Index c) {
-    if (s[r][c] > s[row][col]) row = r, col = c;
+  Index row = 0, col = 0;  // the top that is nearest
+  Rect::around(kMiddle, kMiddle, 2).for_each([&](Index r, Index c) {
+    const bool tops = s[r][c] >= std::max({s[r - 1][c], s[r + 1][c], s[r][c - 1], s[r][c + 1]});
+    if (tops && std::norm(Point(r - kMiddle, c - kMiddle)) < std::norm(Point(row - kMiddle, col - kMiddle)))
+      row = r, col = c;
   });
+  if (row == 0) return 0;
+
   // A slow mover is in the scene too, but its change lies ahead of it.
-  const Point top(row - kMiddle + parabola_vertex(s[row - 1][col], s[row][col], s[row + 1][col]),
-                  col - kMiddle + parabola_vertex(s[row][col - 1], s[row][col], s[row][col + 1]));
-  if (std::abs(top - chips.fraction() / static_cast<double>(chips.stride)) > 0.8) return 0;
+  const Point top(row + parabola_vertex(s[row - 1][col], s[row][col], s[row + 1][col]),
+                  col + parabola_vertex(s[row][col - 1], s[row][col], s[row][col + 1]));
+  double change = 0;
+  Point moment;
+  Rect::around(row, col, 2).for_each([&](Index r, Index c) {
+    const double weighted = chips.change[r][c] / (1 + std::pow(std::norm(Point(r, c) - top) / 3, 2));
+    change += weighted, moment += weighted * (Point(r, c) - top);
+  });
+  if (std::abs(moment) > 0.5 * std::abs(change)) return 0;
 
   // It falls away in all directions, but for those towards a brighter neighbour.
   std::array<float, 8> falls{};
@@ -76,13 +86,13 @@ double fixed_spot_in(const Chips& chips) {
       *next++ = s[row][col] - s[row + r][col + c];
   }
   std::ranges::sort(falls);
-  if (!(falls[5] > 0 && falls[2] > 0.3f * falls[5])) return 0;
+  if (!(falls[6] > 0 && falls[3] > 0.3f * falls[6])) return 0;
 
   // Rough ground is all bumps, which do not change each by itself as stars do.
   std::vector<float> around;
   Rect{0, 0, 5, 5}.for_each([&](Index i, Index j) { around.push_back(s[4 * i][4 * j]); });
   const float roughness = quantile(around, 0.55) - quantile(around, 0.1) + 1e-6f;
-  return falls[5] * ramp(falls[2] / falls[5], 0.3f, 0.6f) * ramp(falls[5] / roughness, 2, 4);
+  return falls[6] * ramp(falls[3] / falls[6], 0.3f, 0.6f) * ramp(falls[6] / roughness, 2, 4);
 }
 
 }  // namespace

@@ -62,13 +62,15 @@ void SceneModel::update(const Pyramid& image, const Alignment& alignment, Level&
                                      step * step);
   disturbed_ = alignment.noise > 2 * usual_noise;
   const double blur = std::max(kLeastBlur, 2 * (alignment.blur - kUsualBlur));
-  const SceneRule rule{alignment.level,
-                       static_cast<float>(std::clamp(3 / (travel + 1e-9), 10.0, 48.0)),
-                       static_cast<float>(blur / alignment.noise),
-                       kOutlyingDeviations * kOutlyingDeviations * usual_noise,
-                       16 * alignment.noise,
-                       static_cast<float>(back.factor.real() - 1),
-                       static_cast<float>(back.factor.imag())};
+  const SceneRule rule{
+      .level = alignment.level,
+      .memory = static_cast<float>(std::clamp(3 / (travel + 1e-9), 10.0, 48.0)),
+      .misalignment = static_cast<float>(blur / alignment.noise),
+      .outlying = disturbed_ ? -1e30f : kOutlyingDeviations * kOutlyingDeviations * usual_noise,
+      .youngest = disturbed_ ? 0.0f : 3.0f,
+      .rough_by_noise = 16 * alignment.noise,
+      .zoom = static_cast<float>(back.factor.real() - 1),
+      .turn = static_cast<float>(back.factor.imag())};
   // A tile gets one shift. The turn and zoom follow to first order, which holds for a sixth of a pixel.
   const Index side = std::clamp(0.3 / (std::abs(back.factor - 1.0) + 1e-9), 16.0, 1024.0) / 16;
   for_each_tile({area.rows, area.cols, std::min<Index>(16 * side, 32), 16 * side}, threads,

@@ -45,7 +45,7 @@ class SceneModel {
   Plane<float> mean_, age_, next_mean_, next_age_;
   Rect trusted_;  // in the last frame
   float noise_ = 1;
-  bool disturbed_ = false;  // the last frame was, so what came into view with it is not learnt
+  bool disturbed_ = false;  // the last frame was, and so is not learnt
 };
 
 }  // namespace dimtarget

@@ -15,9 +15,11 @@ struct Sighting {
   std::array<float, kClues> scores{};  ///< of each kind by itself; 0 if it has none there
   float noise_share = 0;               ///< where the best of them was found
   float over_near = 0, over_wide = 0;  ///< the amplitude over the spread of the frame around it
-  float novelty = 0;                   ///< the share of the amplitude that the scene does not have
-  float to_border = 0;                 ///< in pixels
-  bool held = false;                   ///< the scores in the frame are those of an earlier one
+  float over_far = 0, over_grain = 0;  ///< the same farther out; and over a typical step between pixels
+  float attachment = 0;  ///< the highest that the frame stands just outside it, as a share of the amplitude
+  float novelty = 0;     ///< the share of the amplitude that the scene does not have
+  float to_border = 0;   ///< in pixels
+  bool held = false;     ///< the scores in the frame are those of an earlier one
 };
 
 }  // namespace dimtarget

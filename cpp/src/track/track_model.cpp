@@ -23,6 +23,7 @@ TrackModel TrackModel::from_bytes(std::string_view bytes) {
   TrackModel model{trees::Classifier::read(reader), {}, {}};
   for (RateCurve* curve : {&model.of_tracks, &model.of_rows})
     *curve = {reader.get_list<double>(), reader.get_list<double>()};
+  model::expect(model.trees.features() == kTraits, "its trees were grown on other traits");
   reader.finish();
   return model;
 }
