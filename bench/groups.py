@@ -127,11 +127,12 @@ def thermal(data: Data) -> None:
 
 
 def _print_untrained(kinds: list[str], training: list["_Labelled"], test: list["_Labelled"]) -> None:
-    """Each class in turn is left out of training. All its clips are strangers; the others' test clips are not."""
+    """Each class in turn is left out of training. All its clips are judged, and the others' test clips."""
     rules: dict[str, dict[str, float]] = {"default": {}, "least_probability=0.9": {"least_probability": 0.9}}
     refused: dict[str, list[list[float]]] = {name: [] for name in rules}
     for kind in kinds:
-        classifier = groups.TrackClassifier.train(clip[:2] for clip in training if clip.kind != kind)
+        others = [x[:2] for x in training if not any(kind in boxes["class"] for boxes in x.truth.values())]
+        classifier = groups.TrackClassifier.train(others)
         sets = [x for x in training + test if x.kind == kind], [x for x in test if x.kind != kind]
         for name, rule in rules.items():
             answers = [np.array([_verdict(x, classifier, **rule)["class"] for x in clips]) for clips in sets]
@@ -205,7 +206,7 @@ def _flock_errors(training: list[Clip], test: list[Clip]) -> Array:
 
 
 class _Labelled(NamedTuple):
-    """A clip that shows one class. `track` is the one with the most rows among those in its boxes."""
+    """A clip, and the class that it is named for. `track` is the one with the most rows among those in its boxes."""
 
     found: Array
     truth: Any
