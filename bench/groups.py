@@ -206,7 +206,7 @@ def _flock_errors(training: list[Clip], test: list[Clip]) -> Array:
 
 
 class _Labelled(NamedTuple):
-    """A clip, and the class that it is named for. `track` is the one with the most rows among those in its boxes."""
+    """A clip, and the class that it is named for. `track` is its longest true track."""
 
     found: Array
     truth: Any
