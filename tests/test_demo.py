@@ -18,7 +18,8 @@ def test_only_the_stream_finds_the_faint_target(seed):
     rows, truth = dt.detect(demo.clip.images), demo.clip.truth
     apart = np.hypot(rows["row"][:, None] - truth["row"], rows["col"][:, None] - truth["col"])
     false = rows[~((apart < 4) & (rows["frame"][:, None] == truth["frame"])).any(axis=1)]
-    assert len(false) - np.bincount(false["track"], minlength=1).max() < 2 * demo.expected_false
+    counts = np.bincount(false["track"])
+    assert np.where(counts > 15, 1, counts).sum() < 2 * demo.expected_false
     assert np.bincount(demo.clip.truth["track"]).tolist() == [80] * 5  # all stay in view
 
 

@@ -255,6 +255,7 @@ def test_results_pickle_and_suit_pandas():
     found, summary = dt.detect(COUNTS, return_summary=True)
     assert pickle.loads(pickle.dumps(summary)) == summary
     columns = "frame row col score amplitude flux size position_error track flags"
+    columns += " track_score pan_row pan_col length width angle"
     assert list(pd.DataFrame(pickle.loads(pickle.dumps(found)))) == columns.split()
 
 

@@ -7,7 +7,7 @@ import dimtarget as dt
 from planting import correlated, noise, plant
 
 SHAPE = (128, 256)
-pytestmark = pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("SEEDS", 2))))
+pytestmark = pytest.mark.parametrize("seed", range(2))
 
 
 def line(start, velocity, count):

@@ -24,9 +24,9 @@ def test_false_tracks_in_noise_come_at_the_rate_of_their_score(options):
 
 
 def test_a_bump_that_stays_is_no_new_evidence():
-    pattern = 2 * noise(SHAPE, 1000)
+    pattern = plant(3 * noise(SHAPE, 1000), [(60, 60)], 12)
     found = dt.detect(np.stack([pattern + noise(SHAPE, i) for i in range(100)]), pfa=1e-4)
-    assert np.bincount(found["track"]).max() > 30 and found["track_score"].max() < 9
+    assert np.bincount(found["track"]).max() > 30 and found["track_score"].max() < found["score"].max() + 1
 
 
 def test_it_is_causal_never_falls_and_does_not_depend_on_pfa():

@@ -44,6 +44,17 @@ class Ridge {
     return {};
   }
 
+  /// The root mean square of the heights on two lines beside the one from `first` to `last`.
+  double clutter_beside(Place first, Place last) const {
+    constexpr int kSteps = 8;
+    double energy = 0;
+    for (int i = 0; i < kSteps; ++i) {
+      const Place at = first + (last - first) * ((i + 0.5) / kSteps);
+      energy += std::norm(Place(height(at - 2.0 * side_), height(at + 2.0 * side_)));
+    }
+    return std::sqrt(energy / (2 * kSteps));
+  }
+
  private:
   double value(Place at) const {
     const double row = std::floor(at.imag()), col = std::floor(at.real());
@@ -75,6 +86,7 @@ std::optional<Spot> trace_streak(const Level& frame, const Spot& spot, float sig
   const Place span = *last - *first, middle = *first + span / 2.0;
   const double length = std::abs(span);
   if (length < 20 || sum < 0.6 * top * length) return {};  // a shorter one has been measured whole
+  if (sum / length < 5 * ridge.clutter_beside(*first, *last)) return {};
 
   const double along = length * length / 12, across = std::pow(piece.width / kWidthPerSigma, 2);
   const Place unit = span / length;

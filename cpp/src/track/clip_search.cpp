@@ -10,12 +10,13 @@
 namespace dimtarget {
 namespace {
 
-constexpr int kSearchPeriod = 4;       // images, at the most, from one search of the whole frame to the next
+constexpr int kSearchPeriod = 4;      // images, at the most, from one search of the whole frame to the next
 constexpr float kClearInFrame = 6.5;  // a peak of this score is best measured there
 
 bool is_measured_in_change(const Sighting& sighting) {
   const auto& scores = sighting.scores;
-  return scores[kPeakInFrame] < kClearInFrame && (scores[kPeakInChange] > 0 || (scores[kPeakInFrame] == 0 && scores[kPathInChange] > 0));
+  return scores[kPeakInFrame] < kClearInFrame &&
+         (scores[kPeakInChange] > 0 || (scores[kPeakInFrame] == 0 && scores[kPathInChange] > 0));
 }
 
 constexpr float kLeastRefitted = 4.5;  // a score
@@ -142,19 +143,27 @@ std::vector<Detection> ClipSearch::find_targets(Budget budget, const Lapse& laps
   const double reported = budget.own_least();
   budget.least_score = std::min(budget.least_score, least_followed_);
   AllClues clues = find_clues({budget.own_least(), !moving_only_, step_.compared}, reported, lapse, summary);
-  for (const Clue kind : {kPeakInChange, kPathInChange, kPathInFrame}) {
-    if (kind != kPathInFrame || !step_.held)
-      std::erase_if(clues[kind], [&](const Candidate& clue) { return !is_vouched_for(clue); });
-  }
+  const auto is_spurious = [&](const Candidate& clue) { return !is_vouched_for(clue); };
+  std::erase_if(clues[kPeakInChange], is_spurious);
+  if (!step_.held) std::erase_if(clues[kPathInFrame], is_spurious);
+  std::erase_if(clues[kPathInChange], [&](const Candidate& end) {
+    if (is_vouched_for(end)) return false;
+    const std::size_t side = end.sign != plan_.signs[0];
+    if (end.standing.noise.share > 0)
+      views_.current().finders[1][side].discredit(end, in_change_.maps[side].pitch);
+    return true;
+  });
   clues_ = clues;
   if (step_.compared) lend_support(clues, in_change_.engine.noise());
 
   Candidates clear, faint;
   for (std::size_t i = 0; i < clues[kPeakInFrame].size(); ++i)
-    (!step_.compared || clues_[kPeakInFrame][i].score >= kClearInFrame ? clear : faint).push_back(clues[kPeakInFrame][i]);
+    (!step_.compared || clues_[kPeakInFrame][i].score >= kClearInFrame ? clear : faint)
+        .push_back(clues[kPeakInFrame][i]);
   Objects objects(now_[0], budget);
   const auto add = [&](const Search& search, Candidates& candidates, bool demote_spikes) {
-    if (!candidates.empty()) objects.add(search.engine.measurable(), std::move(candidates), demote_spikes, plan_.threads);
+    if (!candidates.empty())
+      objects.add(search.engine.measurable(), std::move(candidates), demote_spikes, plan_.threads);
   };
   add(in_frame_, clear, plan_.review.demote_spikes);
   add(in_change_, clues[kPeakInChange], false);
@@ -212,8 +221,7 @@ void ClipSearch::archive(model::Archive& archive, const Rect& area) {
   defects_.archive(archive, area);
   in_frame_.engine.archive(archive, plan_);
   in_change_.engine.archive(archive, change_plan_);
-  archive(blank_, held_, in_frame_.since, of_frame_.threshold,
-          of_frame_.background);
+  archive(blank_, held_, in_frame_.since, of_frame_.threshold, of_frame_.background);
 }
 
 }  // namespace dimtarget

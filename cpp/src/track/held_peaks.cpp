@@ -30,7 +30,12 @@ std::optional<Candidate> HeldPeaks::found_again(const Pyramid& image, const Peak
                       .sigma = static_cast<float>(std::max(peak.size / kWidthPerSigma, 0.7)),
                       .sign = peak.amplitude > 0 ? 1.0f : -1.0f,
                       .standing = {.noise = {.share = peak.noise_share}}};
-  const Spot spot = fit_spots(image, candidate)[0];
+  Spot spot = fit_spots(image, candidate)[0];
+  for (int i = 0; std::hypot(spot.row - candidate.row, spot.col - candidate.col) > 0.5; ++i) {
+    if (i == 2) return {};  // a fit does not go far from its start
+    candidate.row = spot.row, candidate.col = spot.col;
+    spot = fit_spots(image, candidate)[0];
+  }
   const double size = kWidthPerSigma * spot.sigma;
   const double ratio = spot.amplitude * image.survey().unit * size / std::abs(peak.amplitude * peak.size);
   const bool same = ratio > 0.65 && ratio < 1.5 && size < 1.6 * peak.size &&

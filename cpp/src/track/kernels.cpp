@@ -71,11 +71,13 @@ void update_scene(const SceneRows& planes, SceneRule rule, Index rows, Index col
       const Floats change = frame - (prediction + rule.level);
       store(planes.change[r] + c, change * age * inverse_sqrt(age * (age + 1 + age * doubt) + 1e-9f),
             cols - c);
-      const Ints outlier = (change * change > rule.outlying + steepness) & (whole >= rule.youngest);
-      const Ints refused = outlier & (stored - whole < kOutlier * kMostOutliers);
+      // A young scene may be the odd one itself.
+      const Ints outlier = (change * change > rule.outlying + steepness) & (whole > 2);
+      const Ints refused = rule.learns ? outlier & (stored - whole < kMostOutliers * kOutlier) : ~Ints{};
       const Floats kept = outlier ? Floats{} : age;
+      const Floats marked = rule.learns ? stored + kOutlier : max(stored, whole + kOutlier / 2);
       store(planes.next_prediction[r] + c, frame - (refused ? change : change * kept / (kept + 1)), cols - c);
-      store(planes.next_age[r] + c, refused ? stored + kOutlier : kept + 1, cols - c);
+      store(planes.next_age[r] + c, refused ? marked : kept + 1, cols - c);
     }
   }
 }

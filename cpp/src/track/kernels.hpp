@@ -30,12 +30,12 @@ struct SceneRows {
 };
 
 struct SceneRule {
-  float level;           ///< added to the prediction
-  float memory;          ///< the greatest age
-  float misalignment;    ///< the variance of the prediction's position over that of the noise
-  float outlying;        ///< the square of a change that noise does not make
-  float youngest;        ///< the least age that refuses a pixel; a younger scene may be the odd one itself
-  float rough_by_noise;  ///< the squared steps to its neighbours that noise gives a pixel of one frame
+  float level;               ///< added to the prediction
+  float memory;              ///< the greatest age
+  float misalignment;        ///< the variance of the prediction's position over that of the noise
+  float outlying;            ///< the square of a change that noise does not make
+  bool learns;               ///< or else every pixel is refused, but not counted
+  float rough_by_noise;      ///< the squared steps to its neighbours that noise gives a pixel of one frame
   float zoom = 0, turn = 0;  ///< still to be applied to the prediction, about the middle
 };
 

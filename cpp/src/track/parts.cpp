@@ -23,7 +23,10 @@ bool may_have_parts(const Follower& body) {
 /// `own` is the track that the row would go to, if any.
 bool is_part(const Detection& row, const Follower* own, const Detection& whole, const Follower& body) {
   const double distance = std::abs(position_of(row) - position_of(whole));
-  if (distance > reach_of(body) || row.size > 0.75 * whole.size) return false;
+  if (distance > reach_of(body)) return false;
+  const bool trace =
+      std::abs(row.amplitude) < 0.05 * std::abs(whole.amplitude) && !own;  // of it in the scene
+  if (row.size > 0.75 * whole.size && !trace) return false;
   if (std::abs(row.amplitude) > 2.5 * std::abs(whole.amplitude)) return false;  // a haze has no such parts
   if (!own || own->evidence.traits().rows < 3) return true;
   if (own->size > 0.75 * body.size) return false;

@@ -120,7 +120,7 @@ void PathFinder::follow(const HeightMap& map, const Motion& motion, const Lapse&
     const bool sums = sums_evidence(map, path.state.position);
     path.state.predict(motion, lapse, sums ? 0.01 : 0.02, sums ? 0.02 : 0.05);
     const auto [gained, height] = weigh(map, path.state, std::clamp(0.8 * path.height, kFaintest, 6.0));
-    path.seen = gained > -5.5;
+    path.seen = gained > -5.5 && height > path.height - 3.5;
     path.evidence = std::min(path.evidence, kMostCarried) + std::min(gained, kMostPerFrame);
     const double frames = std::min(++path.age + 1, 16);
     path.height += (height - path.height) / frames;
@@ -252,6 +252,13 @@ Candidates PathFinder::advance(HeightMap& map, const Motion& frame_motion, const
   }
   std::swap(last_heights_, map.heights);
   return found;
+}
+
+void PathFinder::discredit(const Candidate& end, double pitch) {
+  const Point at = (Point(end.row, end.col) + Point(0.5, 0.5)) / pitch - Point(0.5, 0.5);
+  for (Path& path : paths_) {
+    if (std::norm(path.state.position - at) < 1) path.evidence = std::min(path.evidence, kMostPerFrame);
+  }
 }
 
 void PathFinder::archive(model::Archive& archive) {

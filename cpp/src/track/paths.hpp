@@ -34,6 +34,9 @@ class PathFinder {
   /// `least_score`.
   Candidates advance(HeightMap& map, const Motion& motion, const Lapse& lapse, double least_score);
 
+  /// What a path of the last map has summed so far was not a target's.
+  void discredit(const Candidate& end, double pitch);
+
   /// The position and the terms of each path that the last map showed, and that is scored as in clutter.
   std::vector<std::pair<Point, PathTerms>> in_clutter(const HeightMap& map) const;
 

@@ -249,6 +249,9 @@ Alignment align(const Pyramid& before, const Plane<float>& scene, const Pyramid&
   alignment.gain *= trim;
   alignment.level =
       quantile_of(blocks, 0.5, [&](const Block& block) { return block.moments.x - trim * block.moments.p; });
+  alignment.unevenness = quantile_of(blocks, 0.75, [&](const Block& block) {
+    return std::pow(block.moments.x - trim * block.moments.p - alignment.level, 2);
+  });
   // The blocks are the roughest there are, and noise is never much above one unit.
   alignment.noise = std::min(quantile_of(blocks, 0.25, std::mem_fn(&Block::unexplained)), 1.5) + floor;
   // Unrelated blocks leave more than the frame's own variance. So does pure noise, but that is about 1 unit

@@ -11,9 +11,10 @@ struct Alignment {
   Motion motion;   ///< exactly none unless the frames show otherwise
   float gain = 1;  ///< frame = gain * scene + level, each in its pyramid's units
   float level = 0;
-  float noise = 1;   ///< the variance that is left where the match is good
-  float blur = 0;    ///< the variance that details leave, over their squared gradient
-  bool cut = false;  ///< the frames show different scenes
+  float noise = 1;       ///< the variance that is left where the match is good
+  float unevenness = 0;  ///< the squared change of level that a quarter of the places exceed
+  float blur = 0;        ///< the variance that details leave, over their squared gradient
+  bool cut = false;      ///< the frames show different scenes
 
   /// Of the places that stand well above the noise, the share that the scene has too. None if they are few.
   std::optional<float> matched{};

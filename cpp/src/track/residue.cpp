@@ -18,7 +18,7 @@ using Gram = Eigen::Matrix<double, kData + 1, kData + 1>;
 // How much of each change is to be expected: gain; shifts in pixels; blur, near and far, in square pixels.
 constexpr float kGain = 0.3f, kShift = 0.1f, kNearBlur = 0.3f, kFarBlur = 0.1f;
 
-Gram gram_of(const Chips& chips, float sign) {
+Gram gram_of(const Chips& chips) {
   Eigen::Matrix<float, kPixels, kData + 1> design;
   const Point centre = chips.fraction();
   std::array<float, kInner> down{}, across{};
@@ -37,7 +37,7 @@ Gram gram_of(const Chips& chips, float sign) {
     };
     design.row(i * kInner + j) << 1, i - Chips::kRadius, j - Chips::kRadius, kGain * (s[r][c] - level),
         kShift * (s[r + 1][c] - s[r - 1][c]) / 2, kShift * (s[r][c + 1] - s[r][c - 1]) / 2,
-        kNearBlur * curvature(1), kFarBlur * curvature(2), down[i] * across[j], sign * chips.change[r][c];
+        kNearBlur * curvature(1), kFarBlur * curvature(2), down[i] * across[j], chips.change[r][c];
   });
   Gram gram;
   for (int a = 0; a <= kData; ++a) {
@@ -74,9 +74,9 @@ double fixed_spot_in(const Chips& chips) {
   Point moment;
   Rect::around(row, col, 2).for_each([&](Index r, Index c) {
     const double weighted = chips.change[r][c] / (1 + std::pow(std::norm(Point(r, c) - top) / 3, 2));
-    change += weighted, moment += weighted * (Point(r, c) - top);
+    change += std::abs(weighted), moment += weighted * (Point(r, c) - top);
   });
-  if (std::abs(moment) > 0.5 * std::abs(change)) return 0;
+  if (std::abs(moment) > 0.45 * change) return 0;
 
   // It falls away in all directions, but for those towards a brighter neighbour.
   std::array<float, 8> falls{};
@@ -99,9 +99,9 @@ double fixed_spot_in(const Chips& chips) {
 
 // Each change of the scene has a normal prior, so it acts as one more component of the noise. The spot is
 // matched with and without them. Where the scene is plain, they make no difference.
-bool is_residue(const Chips& chips, float sign, float noise, double least) {
+bool is_residue(const Chips& chips, float noise, double least) {
   constexpr double kKept = 0.6, kClear = 5, kCoreChange = 0.45;
-  const Gram gram = gram_of(chips, sign);
+  const Gram gram = gram_of(chips);
   const Eigen::Matrix2d fit = left_by<kNuisance>(gram, noise);
   const double variance = std::max<double>(noise, (fit(1, 1) - fit(0, 1) * fit(0, 1) / fit(0, 0)) / kPixels);
   const auto deviations = [&](const Eigen::Matrix2d& left, double error) {

@@ -42,9 +42,19 @@ double variance_in(const Plane<float>& image, const Rect& window) {
 void SceneModel::start(const Level& frame) {
   const Rect area = frame.area();
   mean_ = frame.pixels;
-  noise_ = 1;
+  noise_ = 1, unevenness_ = kValueLimit, disturbed_ = 0;
   age_.reshape(area.rows, area.cols);
   area.for_each([&](Index r, Index c) { age_[r][c] = !frame.missing[r][c]; });
+}
+
+float SceneModel::judge(const Alignment& alignment, float step) {
+  // Compression leaves a few steps where there is no noise.
+  noise_ *= alignment.gain * alignment.gain, unevenness_ *= alignment.gain * alignment.gain;
+  const float usual = std::max(noise_, step * step / 2);
+  const bool odd = alignment.noise > 4 * usual || alignment.unevenness > 10 * unevenness_ + usual;
+  disturbed_ = odd && disturbed_ < kMostOutliers ? disturbed_ + 1 : 0;
+  if (disturbed_ == 0) noise_ = alignment.noise, unevenness_ = alignment.unevenness;
+  return std::max(noise_, step * step);
 }
 
 void SceneModel::update(const Pyramid& image, const Alignment& alignment, Level& change, Threads threads) {
@@ -56,27 +66,21 @@ void SceneModel::update(const Pyramid& image, const Alignment& alignment, Level&
   next_age_.reshape(area.rows, area.cols);
   const Point corner(area.rows, area.cols);
   const double travel = std::max(std::abs(back.shift), std::abs(back(corner) - corner));
-  // A broken frame's own noise says nothing. Compression leaves a few steps where there is none.
-  const float step = image.survey().step,
-              usual_noise = std::max(std::min(alignment.noise, 2 * noise_ * alignment.gain * alignment.gain),
-                                     step * step);
-  disturbed_ = alignment.noise > 2 * usual_noise;
+  const float usual_noise = judge(alignment, image.survey().step);
   const double blur = std::max(kLeastBlur, 2 * (alignment.blur - kUsualBlur));
-  const SceneRule rule{
-      .level = alignment.level,
-      .memory = static_cast<float>(std::clamp(3 / (travel + 1e-9), 10.0, 48.0)),
-      .misalignment = static_cast<float>(blur / alignment.noise),
-      .outlying = disturbed_ ? -1e30f : kOutlyingDeviations * kOutlyingDeviations * usual_noise,
-      .youngest = disturbed_ ? 0.0f : 3.0f,
-      .rough_by_noise = 16 * alignment.noise,
-      .zoom = static_cast<float>(back.factor.real() - 1),
-      .turn = static_cast<float>(back.factor.imag())};
+  const SceneRule rule{.level = alignment.level,
+                       .memory = static_cast<float>(std::clamp(3 / (travel + 1e-9), 10.0, 48.0)),
+                       .misalignment = static_cast<float>(blur / alignment.noise),
+                       .outlying = kOutlyingDeviations * kOutlyingDeviations * usual_noise,
+                       .learns = disturbed_ == 0,
+                       .rough_by_noise = 16 * alignment.noise,
+                       .zoom = static_cast<float>(back.factor.real() - 1),
+                       .turn = static_cast<float>(back.factor.imag())};
   // A tile gets one shift. The turn and zoom follow to first order, which holds for a sixth of a pixel.
   const Index side = std::clamp(0.3 / (std::abs(back.factor - 1.0) + 1e-9), 16.0, 1024.0) / 16;
   for_each_tile({area.rows, area.cols, std::min<Index>(16 * side, 32), 16 * side}, threads,
                 [&](const Rect& tile) { update_tile(frame, tile, back, alignment.gain, rule, change); });
   if (travel > 0.1) remove_stripes(change, 4 * std::sqrt(alignment.noise), threads);
-  noise_ = std::min(alignment.noise, usual_noise);
   std::swap(mean_, next_mean_);
   std::swap(age_, next_age_);
   mean_.mirror_margin();
@@ -91,7 +95,7 @@ void SceneModel::update_tile(const Level& frame, const Rect& tile, const Motion&
   const auto start_afresh = [&](Index r, Index c) {
     change.pixels[r][c] = 0;
     next_mean_[r][c] = frame.pixels[r][c];
-    next_age_[r][c] = !frame.missing[r][c] && !disturbed_;
+    next_age_[r][c] = !frame.missing[r][c] && disturbed_ == 0;
   };
   Rect known = tile;
   Point offset;
@@ -139,11 +143,11 @@ bool SceneModel::vouches_for(const Level& frame, const Candidate& peak) {
     if (ratio > 3 && scene_over_frame(window.grown(3)) > 1.2) forget(window);
     return false;
   }
-  Chips chips({peak.row, peak.col}, peak.sigma);
+  Chips chips({peak.row, peak.col}, peak.sigma, peak.sign);
   chips.fill(frame, [&](Index r, Index c) { return predicted(frame, r, c); });
   // In clutter a path is scored by its past, so the frame must show that it is still there.
   const bool by_past = peak.kind == Kind::path && peak.standing.noise.share == 0;
-  return !is_residue(chips, peak.sign, noise_, by_past ? 1.5 : -HUGE_VAL);
+  return !is_residue(chips, noise_, by_past ? 1.5 : -HUGE_VAL);
 }
 
 void SceneModel::unlearn(const Level& frame, const Rect& area) {
@@ -162,7 +166,7 @@ void SceneModel::turn_half() {
 }
 
 void SceneModel::archive(model::Archive& archive) {
-  archive(mean_, age_, noise_);
+  archive(mean_, age_, noise_, unevenness_, disturbed_);
   if (!archive.is_reading() || mean_.rows() == 0) return;
   model::expect(
       age_.rows() == mean_.rows() && age_.cols() == mean_.cols() && mean_.margin() == Level::kMargin,

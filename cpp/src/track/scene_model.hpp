@@ -39,13 +39,16 @@ class SceneModel {
   void archive(model::Archive& archive);
 
  private:
+  /// Decides whether the frame is too far from the usual to be learnt. Returns the usual variance of the
+  /// change.
+  float judge(const Alignment& alignment, float step);
   void update_tile(const Level& frame, const Rect& tile, const Motion& back, float gain, SceneRule rule,
                    Level& change);
 
   Plane<float> mean_, age_, next_mean_, next_age_;
-  Rect trusted_;  // in the last frame
-  float noise_ = 1;
-  bool disturbed_ = false;  // the last frame was, and so is not learnt
+  Rect trusted_;                      // in the last frame
+  float noise_ = 1, unevenness_ = 0;  // of the last frame that was learnt
+  int disturbed_ = 0;                 // frames since then
 };
 
 }  // namespace dimtarget
