@@ -55,7 +55,9 @@ def assert_carries_on(detector, clip, restore, every=1):
     ids=" ".join,
 )
 def test_at_every_frame(options):
-    assert_carries_on(dt.Detector(**options), eventful_clip(), lambda detector: pickle.loads(pickle.dumps(detector)))
+    assert_carries_on(
+        dt.Detector(**options), eventful_clip(), lambda detector: pickle.loads(pickle.dumps(detector))
+    )
 
 
 @pytest.mark.parametrize(
@@ -96,7 +98,9 @@ def test_objects_among_the_options_are_asked_for_again(tmp_path):
     detector, path = dt.Detector(threshold=dt.thresholds.Windowed()), tmp_path / "camera.dtm"
     detector.push(noise(SHAPE))
     detector.save(path)
-    with pytest.raises(ValueError, match=r"camera\.dtm: .*saved with a threshold object, so give one like it"):
+    with pytest.raises(
+        ValueError, match=r"camera\.dtm: .*saved with a threshold object, so give one like it"
+    ):
         dt.Detector.load(path)
     with pytest.raises(ValueError, match="'Windowed', not 'Gaussian'"):
         dt.Detector.load(path, threshold=dt.thresholds.Gaussian())
@@ -129,3 +133,23 @@ def test_version_1_carries_on():
     assert row[["frame", "track"]].item() == (10, 0) and row["flags"] == dt.Flag.CONFIRMED
     assert detector.tracks[["count", "col_velocity"]].item() == pytest.approx((11, 50), rel=0.03)
     assert len(detector.alarms) == 0
+
+
+def test_damage_behind_a_good_checksum_is_refused_or_harmless(tmp_path):
+    detector, path, rng = dt.Detector(), tmp_path / "camera.dtm", np.random.default_rng(0)
+    for i in range(8):
+        detector.push(stored_frame(i), time=i)
+    sound, refused = np.frombuffer(detector.to_bytes()[:-4], np.uint8), 0
+    for _ in range(400):
+        content = sound.copy()
+        near_an_end = rng.integers(32, 2000) * rng.choice([1, -1])  # the images lie between
+        content[rng.choice([near_an_end, rng.integers(32, len(content))])] = rng.choice(
+            [0, 1, 0x7E, 0xFF, 0x47]
+        )
+        path.write_bytes(content.tobytes() + struct.pack("<I", zlib.crc32(content)))
+        try:
+            restored = dt.Detector.load(path)
+            assert all(len(restored.push(stored_frame(i), time=i)) < 100 for i in (8, 9))
+        except ValueError:
+            refused += 1
+    assert refused > 10

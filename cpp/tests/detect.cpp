@@ -6,23 +6,12 @@
 
 #include "dimtarget/detector.hpp"
 #include "dimtarget/simd.hpp"
+#include "spot_frames.hpp"
 #include "track/assignment.hpp"
 
 namespace dt = dimtarget;
 
 namespace {
-
-/// White noise of deviation 1 around 100, with a spot of 25 at (row, col).
-dt::Image frame_with_spot(dt::Index rows, dt::Index cols, double row, double col, unsigned seed) {
-  std::mt19937 random(seed);
-  std::normal_distribution<float> noise(100, 1);
-  dt::Image frame({rows, cols});
-  for (dt::Index r = 0; r < rows; ++r) {
-    for (dt::Index c = 0; c < cols; ++c)
-      frame(r, c) = noise(random) + 25 * std::exp(-(std::pow(r - row, 2) + std::pow(c - col, 2)) / 1.28);
-  }
-  return frame;
-}
 
 double least_cost(const std::vector<std::vector<dt::Offer>>& bidders, std::size_t first, unsigned taken) {
   if (first == bidders.size()) return 0;

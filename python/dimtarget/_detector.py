@@ -197,11 +197,18 @@ class Detector(FixedOptions):
         vars(self).update(state)
         options = core_options({name: state["_given"].get(name) for name in ("predictor", "threshold")})
         stream = _core.Detector(state["_stream"], options)
-        layout = {}
-        if stream.note.startswith(b"PK"):  # a C++ program may have left a note of its own
-            layout = {name: x if x.ndim else x.item() for name, x in np.load(io.BytesIO(stream.note)).items()}
-        self._adopt(stream, layout, {**state["_given"]})
+        self._adopt(stream, _layout_in(stream.note), {**state["_given"]})
 
     def __repr__(self) -> str:
         shown = (f"{name}={x!r:.40}" for name, x in (self._given | self._layout).items() if x is not None)
         return f"Detector({', '.join(shown)})"
+
+
+def _layout_in(note: bytes) -> dict[str, Any]:
+    """The mask, the variance and the axes, which the core keeps for Python as NumPy's zipped arrays."""
+    if not note.startswith(b"PK"):  # a C++ program may have left a note of its own
+        return {}
+    try:
+        return {name: x if x.ndim else x.item() for name, x in np.load(io.BytesIO(note)).items()}
+    except Exception as error:  # zipfile and NumPy raise many kinds
+        raise ValueError(f"the detector's mask and axes cannot be read: {error}") from None

@@ -25,7 +25,11 @@ class BandReducer {
 
   BandImages reduce(const Frame& frame, Threads threads);
 
-  void archive(model::Archive& archive) { archive(covariance_, frames_); }
+  void archive(model::Archive& archive) {
+    archive(covariance_, frames_);
+    const Shape square(2, std::ssize(spectrum_));
+    model::expect(frames_ == 0 || covariance_.shape() == square, "its covariance does not fit its spectrum");
+  }
 
  private:
   std::vector<double> spectrum_;

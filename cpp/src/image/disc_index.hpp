@@ -30,7 +30,7 @@ class DiscIndex {
   };
 
   static Index square_of(double position) {
-    return static_cast<Index>(std::clamp(position, -1e12, 1e12) + 0x1p40) >> 4;
+    return static_cast<Index>(std::fmin(std::fmax(position, -1e12), 1e12) + 0x1p40) >> 4;
   }
   static std::uint64_t key(Index r, Index c) {
     return (r * std::uint64_t{0x9E3779B97F4A7C15} + c) * 0x9E3779B97F4A7C15;

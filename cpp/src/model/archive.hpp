@@ -25,6 +25,13 @@ class Archive {
     (pass(fields), ...);
   }
 
+  /// For fields that count or measure something, and size the work done with them.
+  template <class... Field>
+  void up_to(double most, Field&... fields) {
+    (*this)(fields...);
+    expect(!reader_ || ((fields >= 0 && fields <= most) && ...), "a number is out of range");
+  }
+
  private:
   /// Writes the number of some items, or reads it.
   Index count(Index written) {
@@ -71,6 +78,8 @@ class Archive {
   void pass(std::complex<double>& point) {
     std::pair parts(point.real(), point.imag());
     pass(parts);
+    expect(!reader_ || std::max(std::abs(parts.first), std::abs(parts.second)) < 1e15,
+           "a position is out of range");
     point = {parts.first, parts.second};
   }
 

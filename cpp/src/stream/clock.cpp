@@ -62,7 +62,8 @@ void Clock::settle(std::span<const double> misfits) {
 }
 
 void Clock::archive(model::Archive& archive) {
-  archive(frames_, last_, period_, steps_);
+  archive.up_to(1e18, frames_);
+  archive(last_, period_, steps_);
   for (auto& [lapse, cost] : readings_) archive(lapse, cost);
 }
 

@@ -6,7 +6,7 @@
 
 namespace dimtarget::fitted {
 
-inline constexpr PathTerms kPathInFrame{1.25, 1.06, -0.538, 4.26};
-inline constexpr PathTerms kPathInChange{1.87, 1.12, -0.531, 3.23};
+inline constexpr PathTerms kPathInFrame{1.02, 0.778, -0.343, 4.85};
+inline constexpr PathTerms kPathInChange{2.17, 1.02, -0.515, 2.95};
 
 }  // namespace dimtarget::fitted

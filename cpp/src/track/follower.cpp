@@ -55,8 +55,8 @@ Track Follower::describe(double period) const {
 }
 
 void Follower::archive(model::Archive& archive) {
-  archive(trajectory, evidence, record, serial, amplitude, flux, size, least_size, most_size, missed,
-          blended);
+  archive(trajectory, evidence, record, serial, amplitude, flux);
+  archive.up_to(1e4, size, least_size, most_size, missed, blended);
 }
 
 }  // namespace dimtarget

@@ -30,7 +30,8 @@ class HeldPeaks {
     float score = 0, path_score = 0, noise_share = 0;
 
     void archive(model::Archive& archive) {
-      archive(position, velocity, amplitude, size, score, path_score, noise_share);
+      archive(position, velocity, amplitude, score, path_score, noise_share);
+      archive.up_to(1e4, size);
     }
   };
 

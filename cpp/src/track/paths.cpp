@@ -190,7 +190,9 @@ void PathFinder::thin_out() {
 }
 
 void PathFinder::measure_persistence(const HeightMap& map, const Motion& motion) {
-  if (subject_ != Subject::change || last_heights_.rows() == 0) return;
+  if (subject_ != Subject::change || last_heights_.rows() != map.heights.rows() ||
+      last_heights_.cols() != map.heights.cols())
+    return;
   fixed_share_ += 0.5 * (correlation(map, last_heights_, {}) - fixed_share_);
   scene_share_ += 0.5 * (correlation(map, last_heights_, motion) - scene_share_);
 }
@@ -263,6 +265,7 @@ void PathFinder::discredit(const Candidate& end, double pitch) {
 
 void PathFinder::archive(model::Archive& archive) {
   archive(subject_, paths_, peaks_, last_heights_, fixed_share_, scene_share_);
+  model::expect(last_heights_.rows() == 0 || last_heights_.margin() == 1, "its paths are not whole");
 }
 
 }  // namespace dimtarget

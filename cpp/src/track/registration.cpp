@@ -219,7 +219,7 @@ Alignment align(const Pyramid& before, const Plane<float>& scene, const Pyramid&
   const Survey &old = before.survey(), &survey = now.survey();
   const double floor = survey.variance_floor();
   double gain = old.unit / survey.unit;
-  const int top = std::min(coarse_depth(scene.rows(), scene.cols()), now.depths() - 1);
+  const int top = std::min({coarse_depth(scene.rows(), scene.cols()), now.depths() - 1, before.depths() - 1});
   const std::vector<Point> places = landmarks(now);
 
   const bool may_move = camera != Camera::fixed;

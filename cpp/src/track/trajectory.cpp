@@ -38,7 +38,7 @@ double Trajectory::Guess::cost(const Detection& row) const {
 
 double Trajectory::Guess::reach(double most) const {
   const double spread = variance + 0.25, spare = std::max(most - prior - std::log(spread), 0.0);
-  return std::min(std::sqrt(kFreedom * spread * std::expm1(spare / (kFreedom / 2 + 1))), kFarthest);
+  return std::fmin(std::sqrt(kFreedom * spread * std::expm1(spare / (kFreedom / 2 + 1))), kFarthest);
 }
 
 Trajectory::Trajectory(const Detection& first, const Dynamics& dynamics)
