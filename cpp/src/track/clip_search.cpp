@@ -182,7 +182,7 @@ std::vector<Sighting> ClipSearch::sight(std::vector<Detection> rows) {
   const View& view = views_.current();
   for (Sighting& sighting : sightings) {
     if (step_.compared && is_measured_in_change(sighting))
-      restore_amplitude(view.last[0], view.scene, change_[0], sighting.row);
+      restore_amplitude(view.last, view.scene, change_[0], sighting.row);
     note_surroundings(view.last, view.scene, sighting);
     sighting.held = step_.held;
   }

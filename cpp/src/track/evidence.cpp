@@ -7,7 +7,8 @@
 namespace dimtarget {
 namespace {
 
-constexpr float kMemory = 16;  // rows
+constexpr float kMemory = 16;               // rows
+constexpr double kRowsPerFalseTrack = 1.3;  // in noise, where a false path gives a few
 constexpr double kLongestTravel = 24;
 
 float log_of(double value) { return static_cast<float>(std::log(std::clamp(value, 1e-3, 1e6))); }
@@ -87,7 +88,7 @@ void Evidence::gather(const Sighting& sighting, const Link& link) {
   }
   if (traits_.rows == 1 || moved) counted_on_sensor_ = position, counted_travel_ = travel_;
   log_ratio_ = std::clamp(log_ratio_, std::min(sighting.row.score, 300.0), 300.0);
-  in_noise_ = std::max(in_noise_, log_ratio_);
+  in_noise_ = std::max(in_noise_, log_ratio_ + std::log10(kRowsPerFalseTrack));
 }
 
 void Evidence::archive(model::Archive& archive) {

@@ -23,16 +23,37 @@ bool may_have_parts(const Follower& body) {
 /// `own` is the track that the row would go to, if any.
 bool is_part(const Detection& row, const Follower* own, const Detection& whole, const Follower& body) {
   const double distance = std::abs(position_of(row) - position_of(whole));
-  if (distance > reach_of(body)) return false;
-  const bool trace =
-      std::abs(row.amplitude) < 0.05 * std::abs(whole.amplitude) && !own;  // of it in the scene
-  if (row.size > 0.75 * whole.size && !trace) return false;
-  if (std::abs(row.amplitude) > 2.5 * std::abs(whole.amplitude)) return false;  // a haze has no such parts
+  if (distance > reach_of(body) || row.size > 0.75 * whole.size) return false;
+  if (std::abs(row.amplitude) > 4 * std::abs(whole.amplitude)) return false;  // a haze has no such parts
   if (!own || own->evidence.traits().rows < 3) return true;
   if (own->size > 0.75 * body.size) return false;
   const Point velocity = body.trajectory.velocity();
   return std::abs(own->trajectory.velocity() - velocity) <
          0.25 * std::abs(velocity) + is_resizing(body) * kFastestGrowth * distance;
+}
+
+/// The new rows that are only the faint, wide trace of a tracked one in the scene's change.
+std::vector<bool> find_halos(std::span<const Sighting> sightings, const Association& association) {
+  std::vector<Index> fresh;
+  DiscIndex extents;
+  for (Index i = 0; i < std::ssize(sightings); ++i) {
+    const Detection& row = sightings[i].row;
+    if (association.matches[i] || row.size < 8) continue;
+    fresh.push_back(i);
+    extents.add(row.row, row.col, row.size);
+  }
+  std::vector<bool> halos(sightings.size());
+  for (std::size_t i = 0; i < sightings.size(); ++i) {
+    const Detection& core = sightings[i].row;
+    if (!association.matches[i]) continue;
+    extents.for_each_at(core.row, core.col, [&](Index k) {
+      const Detection& row = sightings[fresh[k]].row;
+      if (std::abs(position_of(row) - position_of(core)) < row.size &&
+          std::abs(row.amplitude) < 0.05 * std::abs(core.amplitude))
+        halos[fresh[k]] = true;
+    });
+  }
+  return halos;
 }
 
 }  // namespace
@@ -48,10 +69,9 @@ void join_parts(std::vector<Sighting>& sightings, Association& association, std:
     bodies.push_back(i);
     reaches.add(sightings[i].row.row, sightings[i].row.col, reach_of(*body));
   }
-  if (bodies.empty()) return;
 
   std::vector<std::vector<Detection>> parts(sightings.size());
-  std::vector<bool> joined(sightings.size());
+  std::vector<bool> joined = find_halos(sightings, association);
   for (Index i = 0; i < std::ssize(sightings); ++i) {
     const Detection& row = sightings[i].row;
     reaches.for_each_at(row.row, row.col, [&](Index b) {

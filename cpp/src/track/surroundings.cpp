@@ -36,14 +36,18 @@ Departures on_circle(const Level& level, Point centre, double radius, double sig
 
 }  // namespace
 
-void restore_amplitude(const Level& frame, const SceneModel& scene, const Level& change, Detection& row) {
-  double whole = 0, scaled = 1e-30;
+void restore_amplitude(const Pyramid& image, const SceneModel& scene, const Level& change, Detection& row) {
+  const Level& frame = image[0];
+  const double unit = image.survey().unit;
+  double highest = 0, whole = 0, scaled = 1e-30;
   (Rect::near(row.row, row.col, std::max(row.size / 2, 1.0)) & frame.area()).for_each([&](Index r, Index c) {
     if (frame.missing[r][c]) return;
-    whole += std::abs(frame.pixels[r][c] - scene.predicted(frame, r, c));
+    const double unscaled = std::abs(frame.pixels[r][c] - scene.predicted(frame, r, c));
+    highest = std::max(highest, unscaled), whole += unscaled;
     scaled += std::abs(change.pixels[r][c]);
   });
-  const double factor = std::clamp(whole / scaled, 1.0, 4.0);
+  const double factor =
+      std::clamp(std::min(whole / scaled, 1.2 * highest * unit / std::abs(row.amplitude)), 1.0, 4.0);
   row.amplitude *= factor, row.flux *= factor;
 }
 

@@ -10,6 +10,6 @@ namespace dimtarget {
 void note_surroundings(const Pyramid& frame, const SceneModel& scene, Sighting& sighting);
 
 /// The change is scaled down where the scene is young or rough. Undoes that in a row that was measured on it.
-void restore_amplitude(const Level& frame, const SceneModel& scene, const Level& change, Detection& row);
+void restore_amplitude(const Pyramid& image, const SceneModel& scene, const Level& change, Detection& row);
 
 }  // namespace dimtarget
