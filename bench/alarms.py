@@ -31,7 +31,7 @@ def real(data: Data) -> None:
             options: dict[str, Any] = {"polarity": polarity}
             detector, boxes = dt.Detector(**options), io.read_truth(path.with_suffix(".csv"))
             found = list(map(detector.push, grey_frames(path)))
-            truth = [boxes.get(io.FrameKey(path.stem, i), []) for i in range(len(found))]
+            truth: list[Any] = [boxes.get(io.FrameKey(path.stem, i), []) for i in range(len(found))]
             scale: dict[str, Any] = {"frame_rate": FRAME_RATE, "pixels": detector.summary.valid_pixels}
             for rate in RATES:
                 judged[rate].append(evaluate_alarms(found, truth, alarms_per_hour=rate, **scale))
@@ -43,7 +43,7 @@ def real(data: Data) -> None:
 
 
 def kinds(data: Data) -> None:
-    """Points of each speed and peak, over the smoothest and the roughest parts of frames from another camera."""
+    """Points of each speed and peak, on the smoothest and roughest parts of frames from another camera."""
     speeds, rng = (0, 0.3, 2, 12), np.random.default_rng(0)
     confirmed: dict[str, list[list[bool]]] = {}
     for image in data.full_frames():

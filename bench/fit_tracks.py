@@ -91,7 +91,7 @@ def joined(samples: Iterable[Samples], field: Callable[[Samples], NDArray[Any]])
 
 
 def grow(samples: list[Samples]) -> TrackTrees:
-    """A long track's rows are much alike, so each counts for less. Its first rows decide how soon it alarms."""
+    """A long track's rows are much alike, so each counts less. Its first ones decide when it alarms."""
 
     def weights(each: Samples) -> NDArray[np.float64]:
         early = each.on_target & (each.traits[:, 0] <= 16)

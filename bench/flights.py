@@ -19,7 +19,7 @@ def wander(length: int, rng: Rng, smoothness: float) -> Path:
 
 
 def flight(image: Image, pan: Path, rng: Rng) -> Path:
-    """A path on the sensor: hovering in the scene, followed by the camera, or flying at up to 40 px a frame."""
+    """On the sensor: hovering in the scene, followed by the camera, or flying at up to 40 px a frame."""
     length, kind = len(pan), rng.random()
     if kind < 0.2:
         path = pan + log_uniform(rng, 0.05, 1.5) * wander(length, rng, 8)
@@ -38,17 +38,18 @@ def flight(image: Image, pan: Path, rng: Rng) -> Path:
 
 
 def with_flights(clip: Clip, pan: Path, rng: Rng) -> Clip:
-    """Adds targets of any shape and brightness, which appear at any time and place, over ground as over sky."""
+    """Adds targets of any shape and brightness, at any time and place, over ground as over sky."""
     frames, boxes = [image.astype(np.float32) for image, _ in clip], [boxes for _, boxes in clip]
     shape = frames[0].shape
     for _ in range(rng.integers(1, 5) if rng.random() < 0.93 else rng.integers(8, 40)):
-        look = (spot(rng, rng.uniform(0.65, 1.3)), body(rng), craft(rng))[rng.choice(3, p=[0.5, 0.3, 0.2])]
+        looks = spot(rng, rng.uniform(0.65, 1.3)), body(rng), craft(rng)
+        look = looks[rng.choice(3, p=[0.5, 0.3, 0.2])]
         look, radius = np.pad(look, 1), len(look) // 2 + 1
         flicker = np.exp(log_uniform(rng, 0.01, 0.3) * rng.standard_normal(len(frames)))
         peaks = log_uniform(rng, 5, rng.choice([40, 150])) * flicker
         if rng.random() < 0.1:  # a beacon
             peaks *= np.arange(len(frames)) % rng.integers(4, 16) < 3
-        peaks[: rng.choice([0, rng.integers(len(frames) // 2)])] = 0
+        peaks[: rng.choice([0, int(rng.integers(len(frames) // 2))])] = 0
         extent = (look > 0.25).any(axis=1).sum(), (look > 0.25).any(axis=0).sum()
         for i, at in enumerate(flight(clip[len(clip) // 2][0], pan, rng)):
             corner = at.round().astype(int) - radius
@@ -73,11 +74,11 @@ def filmed(still: Image, boxes: Boxes, length: int, rng: Rng, side: int = 256) -
     for offset in pan:
         top, left = np.maximum(-offset - 4, 0).astype(int)
         part = spline[top : top + side + 10, left : left + side + 10]
-        view = ndimage.shift(part, offset + (top, left), mode="mirror", prefilter=False)[:side, :side]
+        view = ndimage.shift(part, np.add(offset, (top, left)), mode="mirror", prefilter=False)[:side, :side]
         if shimmer:  # hot air, leaves and a rolling shutter move each detail a little
             warp = ndimage.zoom(rng.normal(0, shimmer, (2, side // 8, side // 8)), (1, 8, 8), order=1)
             view = view + (warp * np.gradient(view)).sum(axis=0)
-        clip.append((view, boxes + (*offset, 0, 0)))
+        clip.append((view, boxes + np.r_[offset, 0, 0]))
     return list(_recorded(with_flights(clip, pan, rng), rng))
 
 

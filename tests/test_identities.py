@@ -162,7 +162,7 @@ def test_stamps_that_only_say_when_frames_arrived(seed, kind, speed):
 
 def test_true_stamps_of_visits_with_long_gaps(seed):
     times = np.concatenate([np.arange(6) + 25 * visit for visit in range(4)])
-    path = (20, 20) + np.outer(times, (0.8, 2.5))
+    path = 20 + np.outer(times, (0.8, 2.5))
     assert_one_id(dt.detect(film(seed, path[:, None]), times=times), path)
 
 

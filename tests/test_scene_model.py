@@ -137,10 +137,15 @@ def test_a_steady_targets_score_does_not_jump(seed):
 
 def test_particles_that_drift_together(seed):
     starts = np.c_[np.linspace(10, 150, 12), np.random.default_rng(seed).uniform(5, 100, 12)]
-    clip = np.stack([plant(noise(SHAPE, i), [*(starts + (0, 2 * i)), (64, 185)], 15, 1.3) for i in range(35)])
+    clip = np.stack(
+        [plant(noise(SHAPE, i), [*(starts + np.array([0, 2 * i])), (64, 185)], 15, 1.3) for i in range(35)]
+    )
     last = (found := dt.detect(clip))[found["frame"] == 34]
-    assert hits(last, [*(starts + (0, 68)), (64, 185)]).all()
+    assert hits(last, [*(starts + np.array([0, 68])), (64, 185)]).all()
     movers = dt.detect(clip, moving_only=True, camera="fixed")
-    assert hits(movers[movers["frame"] == 34], starts + (0, 68)).all() and not hits(movers, [(64, 185)]).any()
+    assert (
+        hits(movers[movers["frame"] == 34], starts + np.array([0, 68])).all()
+        and not hits(movers, [(64, 185)]).any()
+    )
     tracks = dt.track_table(movers)
     assert np.median(tracks["col_velocity"][tracks["count"] > 25]) == pytest.approx(2, abs=0.02)

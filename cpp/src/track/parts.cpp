@@ -20,10 +20,15 @@ bool may_have_parts(const Follower& body) {
   return body.is_established() && body.is_clear() && (is_resizing(body) || body.trajectory.is_moving());
 }
 
+bool is_faint_beside(const Detection& row, const Detection& other) {
+  return std::abs(row.amplitude) < 0.05 * std::abs(other.amplitude);
+}
+
 /// `own` is the track that the row would go to, if any.
 bool is_part(const Detection& row, const Follower* own, const Detection& whole, const Follower& body) {
   const double distance = std::abs(position_of(row) - position_of(whole));
-  if (distance > reach_of(body) || row.size > 0.75 * whole.size) return false;
+  if (distance > reach_of(body) || (row.size > 0.75 * whole.size && (own || !is_faint_beside(row, whole))))
+    return false;
   if (std::abs(row.amplitude) > 4 * std::abs(whole.amplitude)) return false;  // a haze has no such parts
   if (!own || own->evidence.traits().rows < 3) return true;
   if (own->size > 0.75 * body.size) return false;
@@ -32,24 +37,22 @@ bool is_part(const Detection& row, const Follower* own, const Detection& whole, 
          0.25 * std::abs(velocity) + is_resizing(body) * kFastestGrowth * distance;
 }
 
-/// The new rows that are only the faint, wide trace of a tracked one in the scene's change.
+/// The new rows that are only the faint, wide trace of a bright one in the scene's change.
 std::vector<bool> find_halos(std::span<const Sighting> sightings, const Association& association) {
   std::vector<Index> fresh;
   DiscIndex extents;
   for (Index i = 0; i < std::ssize(sightings); ++i) {
     const Detection& row = sightings[i].row;
-    if (association.matches[i] || row.size < 8) continue;
+    if (association.matches[i] || row.size < 8 || sightings[i].scores[kPeakInChange] == 0) continue;
     fresh.push_back(i);
     extents.add(row.row, row.col, row.size);
   }
   std::vector<bool> halos(sightings.size());
   for (std::size_t i = 0; i < sightings.size(); ++i) {
     const Detection& core = sightings[i].row;
-    if (!association.matches[i]) continue;
     extents.for_each_at(core.row, core.col, [&](Index k) {
       const Detection& row = sightings[fresh[k]].row;
-      if (std::abs(position_of(row) - position_of(core)) < row.size &&
-          std::abs(row.amplitude) < 0.05 * std::abs(core.amplitude))
+      if (std::abs(position_of(row) - position_of(core)) < row.size && is_faint_beside(row, core))
         halos[fresh[k]] = true;
     });
   }

@@ -100,20 +100,20 @@ double fixed_spot_in(const Chips& chips) {
 // Each change of the scene has a normal prior, so it acts as one more component of the noise. The spot is
 // matched with and without them. Where the scene is plain, they make no difference.
 bool is_residue(const Chips& chips, float noise, double least) {
-  constexpr double kKept = 0.6, kClear = 5, kCoreChange = 0.45;
+  constexpr double kKept = 0.6, kClear = 5;
   const Gram gram = gram_of(chips);
   const Eigen::Matrix2d fit = left_by<kNuisance>(gram, noise);
   const double variance = std::max<double>(noise, (fit(1, 1) - fit(0, 1) * fit(0, 1) / fit(0, 0)) / kPixels);
-  const auto deviations = [&](const Eigen::Matrix2d& left, double error) {
-    return left(0, 1) / left(0, 0) / std::sqrt(variance / left(0, 0) + error * error);
+  const auto deviations = [&](const Eigen::Matrix2d& left) {
+    return left(0, 1) / std::sqrt(left(0, 0) * variance);
   };
+  const Eigen::Matrix2d informed = left_by<kNuisance>(gram, variance);
+  const double alone = deviations(left_by<kPlane>(gram, variance)), beside = deviations(informed);
+  if (beside < least || beside < std::min({kKept * alone, alone - 1, kClear})) return true;
+
   // The core of a star that has grown sharper is more than these linear changes describe.
-  const Eigen::Matrix2d plain = left_by<kPlane>(gram, variance),
-                        informed = left_by<kNuisance>(gram, variance);
-  const double alone = deviations(plain, 0),
-               beside = deviations(informed, kCoreChange * fixed_spot_in(chips));
-  const bool scene_varies = informed(1, 1) < 0.6 * plain(1, 1);
-  return beside < least || beside < (scene_varies ? kClear : std::min({kKept * alone, alone - 1, kClear}));
+  const double star = fixed_spot_in(chips);
+  return star > 0 && informed(0, 1) / informed(0, 0) < 2.2 * star;
 }
 
 }  // namespace dimtarget
