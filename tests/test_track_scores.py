@@ -84,3 +84,12 @@ def test_both_track_tables_give_the_velocity_through_the_scene():
     assert found[found["track"] == track["track"]][-1][["pan_row", "pan_col"]].item() == pytest.approx(
         (-29, -58), abs=0.3
     )
+
+
+def test_targets_in_volumes_and_of_a_colour_alone_raise_alarms():
+    volumes = np.stack([plant(noise((9, 48, 48), i), [(4, 24, 10 + 2 * i)], 20) for i in range(8)])
+    tint = np.stack([plant(np.zeros(SHAPE), [(60, 20 + 3 * i)], 12, 1.2) for i in range(8)])
+    colour = noise((8, *SHAPE, 6)) + tint[..., None] * (1, -1, 1, -1, 1, -1)
+    for clip, layout in (volumes, {"spatial_dims": 3}), (colour, {"channel_axis": -1}):
+        tracks = dt.track_table(dt.detect(clip, times=np.arange(8) / 10, alarms_per_hour=1, **layout))
+        assert tracks["count"][tracks["confirmed"]].tolist() == [8]

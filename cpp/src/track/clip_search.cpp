@@ -10,16 +10,15 @@
 namespace dimtarget {
 namespace {
 
-constexpr int kSearchPeriod = 4;      // images, at the most, from one search of the whole frame to the next
-constexpr float kClearInFrame = 6.5;  // a peak of this score is best measured there
+constexpr int kSearchPeriod = 4;       // images, at the most, from one search of the whole frame to the next
+constexpr float kClearInFrame = 6.5;   // a peak of this score is best measured there
+constexpr float kLeastRefitted = 4.5;  // a score
 
 bool is_measured_in_change(const Sighting& sighting) {
   const auto& scores = sighting.scores;
   return scores[kPeakInFrame] < kClearInFrame &&
          (scores[kPeakInChange] > 0 || (scores[kPeakInFrame] == 0 && scores[kPathInChange] > 0));
 }
-
-constexpr float kLeastRefitted = 4.5;  // a score
 
 }  // namespace
 

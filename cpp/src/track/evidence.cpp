@@ -79,8 +79,11 @@ void Evidence::gather(const Sighting& sighting, const Link& link) {
   const Point position = position_of(sighting.row);
   const bool moved =
       std::abs(position - counted_on_sensor_) > kNewPlace && std::abs(travel_ - counted_travel_) > kNewPlace;
-  const double score =
-      std::max(sighting.scores[kPeakInChange], sighting.held ? 0 : sighting.scores[kPeakInFrame]);
+  const auto& clues = sighting.scores;
+  const bool has_clues =
+      std::ranges::max(clues) > 0;  // an anomaly of the bands has none, nor a row of a volume
+  const double score = has_clues ? std::max(clues[kPeakInChange], sighting.held ? 0 : clues[kPeakInFrame])
+                                 : sighting.row.score;
   log_ratio_ -= std::log10(2) * link.missed;
   if (traits_.rows > 1 && moved && score > 4) {
     const double log_density = -link.cost / std::numbers::ln10 - std::log10(2 * std::numbers::pi);

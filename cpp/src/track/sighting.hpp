@@ -13,7 +13,7 @@ enum Clue { kPeakInFrame, kPeakInChange, kPathInChange, kPathInFrame, kClues };
 struct Sighting {
   Detection row;
   std::array<float, kClues> scores{};  ///< of each kind by itself; 0 if it has none there
-  float noise_share = 0;               ///< where the best of them was found
+  float noise_share = 1;               ///< where the best of them was found; the trees know no other rows
   float over_near = 0, over_wide = 0;  ///< the amplitude over the spread of the frame around it
   float over_far = 0, over_grain = 0;  ///< the same farther out; and over a typical step between pixels
   float attachment = 0;  ///< the highest that the frame stands just outside it, as a share of the amplitude

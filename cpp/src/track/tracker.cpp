@@ -48,8 +48,10 @@ Novelty Tracker::novelty(Index pixels) const {
   const auto cost = [&](double births, double most) {
     return std::clamp(-std::log(2 * std::numbers::pi * births / pixels + 1e-12), 4.0, most);
   };
-  const double any = cost(births_, 9.5);
-  return {any, std::max(any, cost(clear_births_, 15))};
+  // In a crowd, a row that is far from its track is nearer to many others.
+  const double most = cost(static_cast<double>(followers_.size()), 15) + 5;
+  const double any = cost(births_, std::min(9.5, most));
+  return {any, std::max(any, cost(clear_births_, std::min(15.0, most)))};
 }
 
 Dynamics Tracker::usual_dynamics() const {
