@@ -83,6 +83,13 @@ def test_bands_and_volumes():
     assert_carries_on(dt.Detector(spatial_dims=3), volumes, copy.copy)
 
 
+def test_live_classes_are_kept():
+    detector = dt.Detector(classifier=FIXTURE.with_name("tracks-v1.dtm"), alarms_per_hour=10)
+    assert_carries_on(detector, [stored_frame(i) for i in range(18)], copy.copy, every=5)
+    (track,) = detector.tracks[detector.tracks["count"] == 18]
+    assert track["class"] in dt.load(FIXTURE.with_name("tracks-v1.dtm")).classes and track["probability"] > 0
+
+
 def test_a_file_holds_the_options_too(tmp_path):
     def through_a_file(detector):
         detector.save(tmp_path / "camera.dtm")
