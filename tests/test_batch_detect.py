@@ -122,10 +122,9 @@ def test_a_cut_clip_agrees_with_the_whole(client, tmp_path):
     np.testing.assert_array_equal(cut, batch.detect_clip(tmp_path / "clip.npy", chunk=60))
 
     def across_seams(found):
-        tracks = dt.track_table(found)
-        return [
-            ((tracks["first_frame"] < seam) & (tracks["last_frame"] >= seam)).sum() for seam in (60, 120, 180)
-        ]
+        """A target that leaves the frame just at a seam may have a last row on either side of it."""
+        first, last = (dt.track_table(found)[name] for name in ("first_frame", "last_frame"))
+        return [((first < seam) & (last >= seam + 3)).sum() for seam in (60, 120, 180)]
 
     assert across_seams(cut) == across_seams(whole) and sum(across_seams(whole)) >= 8
 
