@@ -22,9 +22,13 @@ std::optional<double> comb_flux(const Level& frame, const Level& change, const D
   const float sign = std::copysign(1.0, row.amplitude);
   const auto [r, c] = frame.brightest(window, sign, window.row, window.col);
   const Source x = frame.pixels.at(r, c);
-  const auto rise = [&](Index line, Index across) { return sign * (x[line][across] - (x[line][-3] + x[line][3]) / 2); };
+  const auto rise = [&](Index line, Index across) {
+    return sign * (x[line][across] - (x[line][-3] + x[line][3]) / 2);
+  };
   const float top = rise(0, 0);
-  if (std::max(std::abs(rise(-1, 0)), std::abs(rise(1, 0))) > 0.25 * top || sign * change.pixels[r][c] < 0.3 * top) return {};
+  if (std::max(std::abs(rise(-1, 0)), std::abs(rise(1, 0))) > 0.25 * top ||
+      sign * change.pixels[r][c] < 0.3 * top)
+    return {};
   if (rise(0, -1) * rise(0, 1) < 0.1 * top * top) return {};  // that is exp(-1 / sigma^2)
   return (r % 2 == 0 ? 1 : -1) * (rise(-2, 0) + top + rise(2, 0));
 }
