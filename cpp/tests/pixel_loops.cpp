@@ -209,9 +209,18 @@ TEST_CASE("the scene's update, block moments and stripes") {
     const Patch x = random_patch(0), p = random_patch(1);
     Patch age = x, change = x, mean = x, next_age = x;
     kArea.for_each([&](Index r, Index c) { age(r, c) = (r + c) % 7; });
-    track_kernels().update_scene(
-        {x.at(0, 0), p.at(0, 0), age.at(0, 0), change.at(0, 0), mean.at(0, 0), next_age.at(0, 0)},
-        {0.5f, 5, 0.1f}, kArea.rows, kArea.cols);
+    const auto update = [&](const Patch& frame, bool learns) {
+      track_kernels().update_scene(
+          {frame.at(0, 0), p.at(0, 0), age.at(0, 0), change.at(0, 0), mean.at(0, 0), next_age.at(0, 0)},
+          {.level = 0.5f,
+           .memory = 5,
+           .misalignment = 0.1f,
+           .outlying = 400,
+           .learns = learns,
+           .rough_by_noise = 0},
+          kArea.rows, kArea.cols);
+    };
+    update(x, true);
     const auto frames = [&](Index r, Index c) { return std::min<double>(age(r, c), 5); };
     check_values(mean, kArea, [&](Index r, Index c) {
       return (x(r, c) + frames(r, c) * (p(r, c) + 0.5)) / (frames(r, c) + 1);
@@ -224,6 +233,17 @@ TEST_CASE("the scene's update, block moments and stripes") {
              std::sqrt(1 + 1 / frames(r, c) +
                        std::max(0.1 * sum_over(Rect::around(r, c, 1), step) - 0.5, 0.0));
     });
+
+    update(x, false);
+    check_values(mean, kArea, [&](Index r, Index c) { return p(r, c) + 0.5; });
+
+    // An outlier is refused at first, and replaces the scene if it stays.
+    Patch odd = x;
+    odd(2, 2) = odd(2, 3) = 100;
+    age(2, 2) = 4, age(2, 3) = 4 + kMostOutliers * kOutlier;
+    update(odd, true);
+    check_values(mean, {2, 2, 1, 2}, [&](Index r, Index c) { return c == 2 ? p(r, c) + 0.5 : 100; });
+    check_values(next_age, {2, 2, 1, 2}, [](Index /*r*/, Index c) { return c == 2 ? 4 + kOutlier : 1; });
 
     const BlockMoments moments = track_kernels().compare_block(x.at(1, 3), p.at(1, 3));
     const auto average = [](const auto& term) {
